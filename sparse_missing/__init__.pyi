@@ -1,0 +1,1 @@
+from .solvers.encode import sparse_encode as sparse_encode

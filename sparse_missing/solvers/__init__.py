@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: masked l1 coding and maximum entropy fitting."""
