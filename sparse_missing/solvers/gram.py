@@ -3,9 +3,10 @@
 import numpy as np
 
 from .jit import helper
-from .lanes import add_scaled, store, zeros
+from .lanes import WIDE_REGISTERS, add_scaled, store, zeros
 
-PANEL = 8  # atoms interleaved cell by cell, so that an 8 x 8 block of products fits in registers
+PANEL = 8  # atoms interleaved cell by cell, so that a block of products fits in registers
+_LANES = PANEL if WIDE_REGISTERS else PANEL // 2
 
 
 @helper
@@ -26,9 +27,9 @@ def multiply(panels: np.ndarray, n_cells: int, size: int, gram: np.ndarray) -> N
     """gram = the size x size matrix of products, flat."""
     for top in range(0, size, PANEL):
         left = panels[top * n_cells :]
-        for start in range(0, top + 1, PANEL):
-            right = panels[start * n_cells :]
-            a = b = c = d = e = f = g = h = zeros(gram, PANEL)
+        for start in range(0, top + PANEL, _LANES):
+            right = panels[start // PANEL * PANEL * n_cells + start % PANEL :]
+            a = b = c = d = e = f = g = h = zeros(gram, _LANES)
             for k in range(n_cells):
                 at = k * PANEL
                 a = add_scaled(a, left[at], right, at)

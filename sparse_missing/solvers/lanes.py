@@ -5,11 +5,16 @@ step. These operations let a kernel hold that row in registers. LLVM lowers them
 the processor has. Offsets count elements from the start of a C-ordered array, unchecked.
 """
 
+from math import gcd
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
+
+# Running sums that outgrow the registers spill to memory, so block sizes follow the processor.
+WIDE_REGISTERS = bool(binding.get_host_cpu_features().get("avx512f"))
+_INDEX = ir.IntType(32)
 
 
 class Lanes(types.Type):
@@ -20,14 +25,18 @@ class Lanes(types.Type):
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
+    """An array of register-sized vectors: LLVM splits a vector of odd size into scalars."""
+
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
+        width = gcd(lanes.count, (512 if WIDE_REGISTERS else 256) // lanes.dtype.bitwidth)
+        register = ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), width)
+        super().__init__(manager, lanes, ir.ArrayType(register, lanes.count // width))
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, vector: Any) -> Any:
+def _addresses(context: Any, builder: Any, kind: Any, array: Any, offset: Any, lanes: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
+    first = builder.bitcast(builder.gep(data, [offset]), lanes.element.as_pointer())
+    return [builder.gep(first, [_INDEX(part)]) for part in range(lanes.count)]
 
 
 @intrinsic(prefer_literal=True)
@@ -46,12 +55,15 @@ def add_scaled(_: Any, total: Any, factor: Any, array: Any, offset: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         running, scalar, source, start = arguments
-        vector, index = running.type, ir.IntType(32)
-        loaded = builder.load(_address(context, builder, array, source, start, vector), align=1)
-        first = builder.insert_element(ir.Constant(vector, None), scalar, index(0))
-        spread = builder.shuffle_vector(first, first, ir.VectorType(index, total.count)(None))
-        product = builder.fmul(spread, loaded, flags=("contract",))
-        return builder.fadd(running, product, flags=("contract",))
+        register = running.type.element
+        first = builder.insert_element(ir.Constant(register, None), scalar, _INDEX(0))
+        spread = builder.shuffle_vector(first, first, ir.VectorType(_INDEX, register.count)(None))
+        places = _addresses(context, builder, array, source, start, running.type)
+        for part, place in enumerate(places):
+            product = builder.fmul(spread, builder.load(place, align=1), flags=("contract",))
+            summed = builder.fadd(builder.extract_value(running, part), product, flags=("contract",))
+            running = builder.insert_value(running, summed, part)
+        return running
 
     return total(total, total.dtype, array, types.intp), generate
 
@@ -62,7 +74,9 @@ def store(_: Any, values: Any, array: Any, offset: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector, target, start = arguments
-        builder.store(vector, _address(context, builder, array, target, start, vector.type), 1)
+        places = _addresses(context, builder, array, target, start, vector.type)
+        for part, place in enumerate(places):
+            builder.store(builder.extract_value(vector, part), place, 1)
         return context.get_dummy_value()
 
     return types.none(values, array, types.intp), generate

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from .jit import aligned_empty, frozen, kernel
-from .lanes import add_scaled, store, zeros
+from .lanes import WIDE_REGISTERS, add_scaled, store, zeros
 
-TILE = 32  # atoms scored at once; a tile stays in the L2 cache while all rows visit it
+# Atoms scored at once; a tile stays in the L2 cache while all rows visit it.
+TILE = 32 if WIDE_REGISTERS else 24
 TEAM = 4  # rows that share each load from a tile
 
 
