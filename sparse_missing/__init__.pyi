@@ -1,1 +1,13 @@
+from . import datasets as datasets
+from . import explorers as explorers
+from . import plots as plots
+from . import speech as speech
+from . import studies as studies
+from . import tables as tables
+from .estimators.maxent import MaxEntClassifier as MaxEntClassifier
+from .estimators.sparse_classifier import SparseClassifier as SparseClassifier
+from .estimators.sparse_imputer import SparseImputer as SparseImputer
+from .explorers.table import explore as explore
 from .solvers.encode import sparse_encode as sparse_encode
+from .studies.comparison import compare as compare
+from .tables.reading import read_table as read_table

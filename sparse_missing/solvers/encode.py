@@ -45,6 +45,7 @@ def sparse_encode(
     ridge: float = 0.0,
     normalize: bool = False,
     max_iter: int = 500,
+    warn: bool = True,
     n_jobs: int | None = None,
 ) -> Codes:
     """Write each row of X as a sparse combination of atoms, using only its observed cells.
@@ -79,6 +80,8 @@ def sparse_encode(
         Penalise each coefficient as if its atom had unit norm over the row's observed cells.
     max_iter
         Rounds of the working-set method; about ten are usual.
+    warn
+        Warn of rows that are not solved. Without it, only `gap` tells.
     n_jobs
         Threads. The default is every core.
 
@@ -122,7 +125,8 @@ def sparse_encode(
     most_rows = min(max(_CHUNK_BYTES // row_bytes, 8), _CHUNK_ROWS * max(1, 256 // n_features))
     coefs, statuses = zip(*map_chunks(solve, len(rows), most_rows, n_jobs, "Coding"), strict=True)
     status = np.concatenate(statuses)
-    _warn_of_failures(status, max_iter)
+    if warn:
+        _warn_of_failures(status, max_iter)
     coef = coefs[0] if len(coefs) == 1 else sparse.vstack(coefs, format="csr")
     return Codes(coef, status[:, GAP].copy(), status[:, ALPHA].copy(), np.sqrt(status[:, ENERGY]))
 

@@ -1,0 +1,1 @@
+"""The bundled data; README.md gives its sources and licences."""

@@ -1,0 +1,1 @@
+"""The notebooks that `sparse-missing lab` copies."""

@@ -1,0 +1,1 @@
+"""scikit-learn estimators that assemble a solver and an encoding."""

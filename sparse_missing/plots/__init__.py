@@ -1,0 +1,5 @@
+"""Functions that draw on the matplotlib Axes they are given."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

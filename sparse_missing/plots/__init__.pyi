@@ -1,0 +1,11 @@
+from .coding import class_bars as class_bars
+from .coding import coefficients as coefficients
+from .coding import coefficient_paths as coefficient_paths
+from .coding import heatmap as heatmap
+from .coding import picture as picture
+from .coding import recovery_stems as recovery_stems
+from .speech import spectrogram as spectrogram
+from .studies import curves as curves
+from .studies import edr_against_aie as edr_against_aie
+from .studies import learning_curves as learning_curves
+from .style import new_figure as new_figure

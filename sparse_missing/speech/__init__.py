@@ -1,0 +1,5 @@
+"""Spoken words in noise: the steps as plain functions, the baselines and the recogniser."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,13 @@
+from .comparison import compare as compare
+from .gemmeke import confusion_matrix as confusion_matrix
+from .gemmeke import speech_study as speech_study
+from .gemmeke import table_1 as table_1
+from .recovery import coefficient_path as coefficient_path
+from .recovery import occlusion_study as occlusion_study
+from .recovery import phase_diagram as phase_diagram
+from .recovery import recover as recover
+from .zhao import edr_curve as edr_curve
+from .zhao import training_set_study as training_set_study
+from .claims import zhao_claims as zhao_claims
+from .zhao_sets import Experiment as Experiment
+from .zhao_report import zhao_tables as zhao_tables
