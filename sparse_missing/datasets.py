@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from .speech.corpus import Corpus
 
 NOISES = ("babble", "train", "car", "pink", "white")
-FSDD_URL = "https://github.com/Jakobovski/free-spoken-digit-dataset/archive/refs/tags/v1.0.10.tar.gz"
+FSDD_URL = (
+    "https://github.com/Jakobovski/free-spoken-digit-dataset/archive/refs/tags/v1.0.10.tar.gz"
+)
 FSDD_FILE = "fsdd-v1.0.10.tar.gz"
 # Of the recordings' names and bytes. GitHub does not promise the archive's own bytes.
 FSDD_DIGEST = "0fbe6612aaa20a80ef4371894a46e060038337a518fe3d4728cb7eee7caa013c"
@@ -30,7 +32,9 @@ def _bundled(name: str) -> io.BytesIO:
 
 def load_mushroom() -> pd.DataFrame:
     """UCI Mushroom in UCI's row order: `class`, then the 22 attributes."""
-    return pd.read_csv(_bundled("mushroom.csv"), dtype="category", keep_default_na=False, na_values="")
+    return pd.read_csv(
+        _bundled("mushroom.csv"), dtype="category", keep_default_na=False, na_values=""
+    )
 
 
 def load_penguins() -> pd.DataFrame:
@@ -65,7 +69,9 @@ def load_noise(name: str) -> np.ndarray:
     if name == "train":
         noise = read_audio(_bundled("train_noise.flac").getvalue(), longest=np.inf)
     else:
-        noise = make_noise(name, words=load_synthetic_digits().train.waves if name == "babble" else ())
+        noise = make_noise(
+            name, words=load_synthetic_digits().train.waves if name == "babble" else ()
+        )
     noise.flags.writeable = False
     return noise
 
@@ -128,7 +134,11 @@ def _download_fsdd(cache_folder: str | os.PathLike | None) -> Path:
             bar.unit, bar.unit_scale = "B", True
             fetch = pooch.HTTPDownloader(progressbar=bar, timeout=_TIMEOUT_SECONDS)
             # Unlike retrieve(), a Pooch does not print the hash of an archive that has none.
-            return Path(pooch.Pooch(folder, "", {FSDD_FILE: None}, {FSDD_FILE: FSDD_URL}).fetch(FSDD_FILE, downloader=fetch))
+            return Path(
+                pooch.Pooch(folder, "", {FSDD_FILE: None}, {FSDD_FILE: FSDD_URL}).fetch(
+                    FSDD_FILE, downloader=fetch
+                )
+            )
     except OSError as error:
         raise ConnectionError(
             f"FSDD could not be downloaded ({type(error).__name__}). Save {FSDD_URL} as "

@@ -1,7 +1,7 @@
 """Training rows as a dictionary: coding, class residuals (Eq. 4, 5) and votes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -38,7 +38,10 @@ class Space:
 
     def __init__(self, values: np.ndarray, n_levels: np.ndarray, rule: str) -> None:
         widths = np.maximum(n_levels, 1)
-        self.owners, self.firsts = np.repeat(np.arange(len(widths)), widths), widths.cumsum() - widths
+        self.owners, self.firsts = (
+            np.repeat(np.arange(len(widths)), widths),
+            widths.cumsum() - widths,
+        )
         self._levels = np.arange(widths.sum()) - self.firsts[self.owners]
         self._numeric, self._lifted = n_levels[self.owners] == 0, rule == "vote"
         raw = self._raw(values)
@@ -71,7 +74,9 @@ class Space:
 
     def _lift(self, features: np.ndarray, value: float) -> np.ndarray:
         """One constant feature, so that the angle between centred rows reflects their distance."""
-        return np.pad(features, ((0, 0), (0, 1)), constant_values=value) if self._lifted else features
+        return (
+            np.pad(features, ((0, 0), (0, 1)), constant_values=value) if self._lifted else features
+        )
 
     def values(self, features: np.ndarray) -> np.ndarray:
         """Back to cells: a category takes its strongest level."""
@@ -96,7 +101,9 @@ class Coded:
 class Exemplars:
     """Unit-norm atoms; a gap in an exemplar takes its column's mean."""
 
-    def __init__(self, space: Space, values: np.ndarray, recipe: Recipe, n_jobs: int | None) -> None:
+    def __init__(
+        self, space: Space, values: np.ndarray, recipe: Recipe, n_jobs: int | None
+    ) -> None:
         self.space, self.recipe, self._n_jobs = space, recipe, n_jobs
         atoms = space.features(values, fill=True)
         norms = np.sqrt(np.einsum("ij,ij->i", atoms, atoms))
@@ -104,10 +111,15 @@ class Exemplars:
         self.dictionary = Dictionary(atoms)
 
     def code(
-        self, values: np.ndarray, weights: np.ndarray | None = None, upper: np.ndarray | None = None
+        self,
+        values: np.ndarray,
+        weights: np.ndarray | None = None,
+        upper: np.ndarray | None = None,
+        sparsity: float | None = None,
     ) -> Iterator[Coded]:
         """Consecutive chunks of rows, so that memory stays bounded."""
         recipe, step = self.recipe, int(np.clip(_CHUNK_CELLS // len(self.space.owners), 64, 2000))
+        recipe = recipe if sparsity is None else replace(recipe, sparsity=sparsity, epsilon=None)
         level: dict[str, Any] = (
             {"sparsity": recipe.sparsity} if recipe.epsilon is None else {"epsilon": recipe.epsilon}
         )

@@ -29,5 +29,7 @@ class GapEvidence:
     def scores(self, gaps: np.ndarray, observed: np.ndarray) -> np.ndarray:
         """(n_classes, n_rows). A cell that is neither a gap nor observed does not count."""
         rates = 1 - (1 - self.rates) * (1 - _ACCIDENTS[:, None, None])
-        evidence = np.log(rates) @ gaps.T.astype(float) + np.log1p(-rates) @ observed.T.astype(float)
+        evidence = np.log(rates) @ gaps.T.astype(float) + np.log1p(-rates) @ observed.T.astype(
+            float
+        )
         return log_softmax(logsumexp(evidence + _LOG_CHANCES[:, None, None], axis=0))

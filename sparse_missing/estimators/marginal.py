@@ -174,7 +174,9 @@ class MarginalModel:
                 missing.append((masked == NO_VALUE).mean(axis=1))
                 labels.append(trial.labels[kept])
         pool = Pool(_USUAL_POOL)
-        return pool.fit(np.dstack(scores), np.hstack(missing), np.hstack(labels)) if trials else pool
+        return (
+            pool.fit(np.dstack(scores), np.hstack(missing), np.hstack(labels)) if trials else pool
+        )
 
     def _evidence(self, fit: _Fit, codes: np.ndarray, gaps: np.ndarray, draws: int) -> np.ndarray:
         def work(rows: slice) -> np.ndarray:

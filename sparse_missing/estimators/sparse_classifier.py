@@ -100,7 +100,10 @@ class SparseClassifier(TableClassifier, SparseEstimator):
     ) -> np.ndarray:
         """`weights` is a soft mask and `upper` bounds the missing cells; both are shaped like X."""
         table, cells = self._read(X)
-        soft, bounds = self._by_cell(table, weights, "weights"), self._by_cell(table, upper, "upper")
+        soft, bounds = (
+            self._by_cell(table, weights, "weights"),
+            self._by_cell(table, upper, "upper"),
+        )
         return self._weigh(cells, self.model_ and self.model_.probabilities(cells, soft, bounds))
 
     def predict(
@@ -111,20 +114,31 @@ class SparseClassifier(TableClassifier, SparseEstimator):
         return self.classes_[best]
 
     def explain(
-        self, X: Any, *, weights: ArrayLike | None = None, upper: ArrayLike | None = None
+        self,
+        X: Any,
+        *,
+        weights: ArrayLike | None = None,
+        upper: ArrayLike | None = None,
+        sparsity: float | None = None,
     ) -> SparseExplanation:
-        """x, the per-class residuals, the reconstruction and the exemplars used, for each row."""
+        """x, the per-class residuals, the reconstruction and the exemplars used, for each row.
+
+        `sparsity` tries another penalty without refitting; the calibration stays as it was.
+        """
         table, cells = self._read(X)
         if self.model_ is None:
             raise ValueError(f"There is nothing to explain: no column is usable. {self.left_out_}")
-        soft, bounds = self._by_cell(table, weights, "weights"), self._by_cell(table, upper, "upper")
+        soft, bounds = (
+            self._by_cell(table, weights, "weights"),
+            self._by_cell(table, upper, "upper"),
+        )
         model, exemplars, n_classes = self.model_, self.model_.exemplars, len(self.classes_)
         parts = [
             (
                 coded.coef, model.calibrated(coded), exemplars.reconstruct(coded),
                 exemplars.residuals(coded, model.labels, n_classes)[:, :-1],
             )
-            for coded in exemplars.code(cells.values, soft, bounds)
+            for coded in exemplars.code(cells.values, soft, bounds, sparsity)
         ]  # fmt: skip
         coefs, *arrays = zip(*parts, strict=True)
         probabilities, fits, residuals = map(np.concatenate, arrays)

@@ -52,7 +52,10 @@ class SparseImputer(OneToOneFeatureMixin, TransformerMixin, SparseEstimator):
         recipes, rng = self._recipes(_RECIPES), self._rng()
         cells = self._learn_columns(as_table(X))
         rows = choose_exemplars(np.zeros(len(cells.values), int), int(self.max_exemplars), rng)
-        self.model_, self._limits = None, (np.fmin.reduce(cells.values), np.fmax.reduce(cells.values))
+        self.model_, self._limits = (
+            None,
+            (np.fmin.reduce(cells.values), np.fmax.reduce(cells.values)),
+        )
         recipe, values = recipes[0], cells.values[rows]
         if values.size:
             folds = deal_folds(np.zeros(len(values), int), _FOLDS, rng)
@@ -64,7 +67,9 @@ class SparseImputer(OneToOneFeatureMixin, TransformerMixin, SparseEstimator):
                 trial = values[folds != 0], values[judges], hidden
                 recipe = min(recipes, key=lambda r: self._error(spaces[r.rule], r, *trial))
             space = spaces[recipe.rule]
-            self.model_ = self._exemplars(space, self._complete(space, recipe, values, folds), recipe)
+            self.model_ = self._exemplars(
+                space, self._complete(space, recipe, values, folds), recipe
+            )
         self.rule_, self.sparsity_ = recipe.rule, recipe.sparsity
         return self
 
@@ -127,7 +132,9 @@ class SparseImputer(OneToOneFeatureMixin, TransformerMixin, SparseEstimator):
             frame = frame[names]
         elif self.encoder_.by_name and self.encoder_.used_names.isin(frame.columns).all():
             differing = frame.columns.symmetric_difference(names).tolist()
-            raise ValueError(f"These columns are in only one of this and the training table: {differing}.")
+            raise ValueError(
+                f"These columns are in only one of this and the training table: {differing}."
+            )
         frame, gaps = frame.copy(), frame.isna().to_numpy()
         for place, values in fills.items():
             if (rows := gaps[:, place]).any():

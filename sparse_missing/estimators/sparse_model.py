@@ -37,7 +37,9 @@ class SparseModel:
         pool, scores = Pool(_USUAL_POOLS[recipe.votes]), []
         for kept, masked, _ in trials:
             exemplars = Exemplars(space, self.values[kept], recipe, n_jobs)
-            scores += [self._scores(exemplars, self.labels[kept], c) for c in exemplars.code(masked)]
+            scores += [
+                self._scores(exemplars, self.labels[kept], c) for c in exemplars.code(masked)
+            ]
         if not trials:
             return pool
         missing = np.concatenate([np.isnan(masked).mean(axis=1) for _, masked, _ in trials])

@@ -61,7 +61,9 @@ def add_scaled(_: Any, total: Any, factor: Any, array: Any, offset: Any) -> Any:
         places = _addresses(context, builder, array, source, start, running.type)
         for part, place in enumerate(places):
             product = builder.fmul(spread, builder.load(place, align=1), flags=("contract",))
-            summed = builder.fadd(builder.extract_value(running, part), product, flags=("contract",))
+            summed = builder.fadd(
+                builder.extract_value(running, part), product, flags=("contract",)
+            )
             running = builder.insert_value(running, summed, part)
         return running
 

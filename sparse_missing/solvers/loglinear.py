@@ -73,7 +73,9 @@ class Problem:
         of_truth = probabilities.take(self._true_cells)
         right = of_truth >= probabilities.max(axis=0)
         floor = np.finfo(of_truth.dtype).tiny
-        return float(right @ self.shares), float(np.log(of_truth + floor, dtype=float) @ self.shares)
+        return float(right @ self.shares), float(
+            np.log(of_truth + floor, dtype=float) @ self.shares
+        )
 
 
 def _product(design: Any, matrix: np.ndarray) -> np.ndarray:
@@ -82,7 +84,9 @@ def _product(design: Any, matrix: np.ndarray) -> np.ndarray:
     return np.array([design @ column for column in matrix.T]).T  # SciPy's faster kernel
 
 
-def gis(problem: Problem, k: int, until_accuracy_stalls: bool, max_iter: int, tol: float) -> Weights:
+def gis(
+    problem: Problem, k: int, until_accuracy_stalls: bool, max_iter: int, tol: float
+) -> Weights:
     """Generalised iterative scaling, for rows whose features sum to at most k.
 
     Each weight moves by log(empirical expectation / model expectation) / k.

@@ -2,9 +2,10 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
@@ -34,9 +35,24 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def one_blas_thread() -> AbstractContextManager[Any]:
-    """Small products are slower on several threads, which then spin and starve our own."""
-    return _thread_pools().limit(limits=1, user_api="blas")
+_limits: list[Any] = []
+_limits_lock = threading.Lock()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Small products are slower on several threads, which then spin and starve our own.
+
+    The limit is the whole process's, so the last thread to leave lifts what the first one set.
+    """
+    with _limits_lock:
+        _limits.append(None if _limits else _thread_pools().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _limits_lock:
+            if first := _limits.pop():
+                first.restore_original_limits()
 
 
 @cache

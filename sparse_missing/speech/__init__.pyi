@@ -8,6 +8,7 @@ from .corpus import Corpus as Corpus
 from .corpus import read_clips as read_clips
 from .corpus import read_folder as read_folder
 from .features import compress as compress
+from .features import exemplar_rows as exemplar_rows
 from .features import find_word as find_word
 from .features import log_mel as log_mel
 from .features import mel_power as mel_power

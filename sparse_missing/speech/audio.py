@@ -13,7 +13,11 @@ SHORTEST_SECONDS, LONGEST_SECONDS = 0.06, 30
 
 
 def read_audio(
-    source: Any, sr: float | None = None, *, name: str | None = None, longest: float = LONGEST_SECONDS
+    source: Any,
+    sr: float | None = None,
+    *,
+    name: str | None = None,
+    longest: float = LONGEST_SECONDS,
 ) -> np.ndarray:
     """A mono wave at 8 kHz, from a path, a file's bytes or an array sampled at `sr`.
 

@@ -42,13 +42,14 @@ class WordHMMs:
         states = np.tile(np.arange(n_frames) * self.n_states // n_frames, n_words)
         shares = np.ones((len(flat), 1))
         for round_ in range(3 * (self.n_splits + 1)):
-            belonging = ((states[:, None] == np.arange(self.n_states))[..., None] * shares[:, None])
+            belonging = (states[:, None] == np.arange(self.n_states))[..., None] * shares[:, None]
             belonging = belonging.reshape(len(flat), -1).T
             counts = belonging.sum(axis=1, keepdims=True) + 1e-6
             means = belonging @ flat / counts
             variances = np.maximum(belonging @ flat**2 / counts - means**2, self._floor)
             weights, means, variances = (
-                part.reshape(self.n_states, shares.shape[1], -1) for part in (counts, means, variances)
+                part.reshape(self.n_states, shares.shape[1], -1)
+                for part in (counts, means, variances)
             )
             if round_ % 3 == 2 and round_ < 3 * self.n_splits:
                 nudge = 0.2 * np.sqrt(variances)
@@ -104,7 +105,9 @@ class FrameImputer:
         return self
 
     def transform(self, noisy: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        heard, kept = (part.transpose(1, 0, 2).reshape(N_BANDS, -1).astype("f") for part in (noisy, masks))
+        heard, kept = (
+            part.transpose(1, 0, 2).reshape(N_BANDS, -1).astype("f") for part in (noisy, masks)
+        )
         filled = heard.copy()
         for start in range(0, heard.shape[1], _CHUNK):
             part = np.s_[:, start : start + _CHUNK]

@@ -16,7 +16,7 @@ from .frames import SAME_FRAME, SIZE, SMOOTH, pair, peak_level, smoothed_power
 _LOG_FLOOR = -11.0
 _FRAMES_PER_STATE, _ROUNDS = 1.3, 4
 _MOST_FINE_CODES, _EXEMPLARS_PER_GROUP = 2000, 2
-_PRIOR_FRAMES = 30.0
+_PRIOR_FRAMES = 12.0
 
 
 class Spread(NamedTuple):
@@ -77,7 +77,9 @@ def best_states(costs: np.ndarray, lengths: np.ndarray, longest_jump: int) -> np
     totals[:, longest_jump] = 0
     jumps = np.zeros(costs.shape, np.intp)
     for frame in range(n_frames):
-        options = np.array([totals[:, longest_jump - jump :][:, :n_states] for jump in range(longest_jump + 1)])
+        options = np.array(
+            [totals[:, longest_jump - jump :][:, :n_states] for jump in range(longest_jump + 1)]
+        )
         going = frame < lengths
         jumps[going, frame] = options.argmin(axis=0)[going]
         totals[going, longest_jump:] = (options.min(axis=0) + costs[:, frame])[going]
@@ -99,9 +101,13 @@ def _segment(words: list[np.ndarray], n_states: int) -> list[np.ndarray]:
     for _ in range(_ROUNDS):
         means, counts = _means(frames, states, n_states)
         misses = frames - means[states]
-        shared = (misses.T @ misses + _PRIOR_FRAMES * (np.eye(SIZE) + SMOOTH)) / (len(frames) + _PRIOR_FRAMES)
+        shared = (misses.T @ misses + _PRIOR_FRAMES * (np.eye(SIZE) + SMOOTH)) / (
+            len(frames) + _PRIOR_FRAMES
+        )
         pulls = np.linalg.solve(shared + _STIFF * np.eye(SIZE), means.T)
-        costs[inside] = np.einsum("ij,ji->i", means, pulls) / 2 - frames @ pulls + 1e4 * (counts == 0)
+        costs[inside] = (
+            np.einsum("ij,ji->i", means, pulls) / 2 - frames @ pulls + 1e4 * (counts == 0)
+        )
         states = best_states(costs, lengths, 2)[inside]
     return np.split(states, lengths.cumsum()[:-1])
 
@@ -120,7 +126,12 @@ def _group(
         for word, state in zip(words, states, strict=True)
     ]
     # Faint cells are lost in noise, so they should not decide what sounds alike.
-    return hierarchy.fcluster(hierarchy.ward(np.logaddexp(aligned, _GROUP_FLOOR)), n_groups, "maxclust") - 1
+    return (
+        hierarchy.fcluster(
+            hierarchy.ward(np.logaddexp(aligned, _GROUP_FLOOR)), n_groups, "maxclust"
+        )
+        - 1
+    )
 
 
 _GROUP_FLOOR = -7.0

@@ -14,7 +14,16 @@ from ..solvers.parallel import progress
 from .audio import read_audio
 
 # The last few cannot be read, and are listed so that they are named in the warning.
-_SUFFIXES = {*map(str.lower, soundfile.available_formats()), "aif", "opus", "oga", "m4a", "aac", "wma", "webm"}
+_SUFFIXES = {
+    *map(str.lower, soundfile.available_formats()),
+    "aif",
+    "opus",
+    "oga",
+    "m4a",
+    "aac",
+    "wma",
+    "webm",
+}
 
 
 class SkippedClipWarning(UserWarning):
@@ -43,7 +52,9 @@ class Corpus:
     def subset(self, chosen: Any) -> "Corpus":
         """The clips at these positions, or where this mask is true."""
         rows = np.arange(len(self))[chosen]
-        columns = (column[rows] for column in (self.labels, self.speakers, self.takes, self.is_test))
+        columns = (
+            column[rows] for column in (self.labels, self.speakers, self.takes, self.is_test)
+        )
         return Corpus(self.name, [self.waves[row] for row in rows], *columns)
 
     @property
@@ -116,5 +127,7 @@ def _describe(file: PurePath, by_folder: bool) -> tuple[str, str, int]:
     if by_folder and file.parent.name:
         return file.parent.name, speaker, take
     if len(parts) < 2 or by_folder:
-        raise ValueError(f"{file} has no label: put it in a folder named after its word, or name it label_speaker_take.")
+        raise ValueError(
+            f"{file} has no label: put it in a folder named after its word, or name it label_speaker_take."
+        )
     return parts[0], speaker, take

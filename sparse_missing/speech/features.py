@@ -1,15 +1,18 @@
 """Log-mel spectrograms. Waves are at 8 kHz; spectrograms are (bands, frames), 10 ms apart."""
 
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
 from scipy import fft, ndimage, signal
 
 from .audio import RATE
 
 N_BANDS, N_FRAMES, HOP = 23, 35, 80
 FLOOR = 0.1
+_CROPS = np.array([[0, 1], [0.12, 1], [0, 0.85]])
 _WINDOW = signal.get_window("hann", 200)
 _N_FFT, _PREEMPHASIS = 256, 0.97
 _TELEPHONE_BAND = signal.butter(4, (300, 3400), "bandpass", fs=RATE, output="sos")
@@ -47,26 +50,43 @@ def stretch(spectrogram: np.ndarray, n_frames: int = N_FRAMES) -> np.ndarray:
     last = spectrogram.shape[1] - 1
     times = np.linspace(0, last, n_frames)
     before, share = times.astype(int), times % 1
-    return spectrogram[:, before] * (1 - share) + spectrogram[:, np.minimum(before + 1, last)] * share
+    return (
+        spectrogram[:, before] * (1 - share) + spectrogram[:, np.minimum(before + 1, last)] * share
+    )
 
 
 def compress(power: np.ndarray) -> np.ndarray:
     """log(1 + power / floor), for power relative to the word's level. Silence is zero."""
-    return np.log1p(power / FLOOR) + OFFSET
-
-
-OFFSET = 0.0
+    return np.log1p(power / FLOOR)
 
 
 def expand(features: np.ndarray) -> np.ndarray:
     """The inverse of `compress`."""
-    return FLOOR * np.expm1(np.maximum(features - OFFSET, 0))
+    return FLOOR * np.expm1(np.maximum(features, 0))
 
 
 def log_mel(wave: np.ndarray) -> np.ndarray:
     """A clean word as (23, 35) features that neither its volume nor its margins change."""
+    return compress(stretch(_word_power(wave)))
+
+
+def exemplar_rows(waves: Iterable[np.ndarray], labels: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """Three rows of 805 cells for each clean word, and their labels.
+
+    The word comes whole, without its onset and without its tail, since recordings differ in how
+    much of a faint consonant they keep.
+    """
+    rows = []
+    for wave in waves:
+        power = _word_power(wave)
+        for start, stop in np.rint(_CROPS * power.shape[1]).astype(int):
+            rows.append(compress(stretch(power[:, start:stop])).ravel())
+    return np.array(rows), np.repeat(labels, len(_CROPS))
+
+
+def _word_power(wave: np.ndarray) -> np.ndarray:
     word = wave[find_word(wave)]
-    return compress(stretch(mel_power(word / band_level(word))))
+    return mel_power(word / band_level(word))
 
 
 def find_word(wave: np.ndarray, floor_db: float = 30) -> slice:
@@ -104,4 +124,6 @@ def resynthesize(wave: np.ndarray, power: np.ndarray) -> np.ndarray:
     frames = fft.irfft((_spectrum(wave) * gains).T)[:, : len(_WINDOW)] * _WINDOW
     places = (np.arange(len(frames))[:, None] * HOP + np.arange(len(_WINDOW))).ravel()
     overlap = np.bincount(places, np.tile(_WINDOW**2, len(frames)))
-    return (np.bincount(places, frames.ravel()) / (overlap + 1e-6))[len(_WINDOW) // 2 :][: len(wave)]
+    return (np.bincount(places, frames.ravel()) / (overlap + 1e-6))[len(_WINDOW) // 2 :][
+        : len(wave)
+    ]

@@ -15,12 +15,12 @@ _LOG_FLOOR = -9.0
 _EDGE, _CONTEXT = 9, 35
 _FREEDOM = 15.0
 _EDGE_PENALTY, _DOUBT = 3.0, 60.0
-_NOISE_PRIOR_FRAMES = 40.0
+_NOISE_PRIOR_FRAMES = 80.0
 _GAINS = (-0.7, 0.7)
-_LAG_CORRELATION = 0.1
+_LAG_CORRELATION = 0.3
 _COND = 0.5
-_NOISE_LEVEL, _NOISE_SMOOTH = 0.05, 0.05
-_EXTRA, _CROSS = 0.05, 0.3
+_NOISE_LEVEL, _NOISE_SMOOTH = 0.07, 0.1
+_EXTRA, _CROSS = 0.05, 0.1
 
 
 class Noise(NamedTuple):
@@ -49,7 +49,9 @@ class Noise(NamedTuple):
 
 def _usual_covariance(variances: np.ndarray) -> np.ndarray:
     spreads = np.tile(np.sqrt(variances), 2)
-    correlation = (0.15 + 0.85 * np.exp(-BAND_DISTANCE / 1.2)) * np.where(SAME_FRAME, 1, _LAG_CORRELATION)
+    correlation = (0.15 + 0.85 * np.exp(-BAND_DISTANCE / 1.2)) * np.where(
+        SAME_FRAME, 1, _LAG_CORRELATION
+    )
     return correlation * np.outer(spreads, spreads)
 
 
@@ -87,14 +89,22 @@ class Scene:
 
 
 def _log_density(
-    frames: np.ndarray, means: np.ndarray, covariances: np.ndarray, presence: np.ndarray, noise: np.ndarray
+    frames: np.ndarray,
+    means: np.ndarray,
+    covariances: np.ndarray,
+    presence: np.ndarray,
+    noise: np.ndarray,
 ) -> np.ndarray:
     """Student's t. Half of the earlier frame's own density is taken off, as it counts twice."""
     extra = _EXTRA + _CROSS * presence * (1 - presence)
     squares, volumes = gaussian_distances(frames, means, covariances, presence, noise, extra)
     tails = np.log(1 + squares / np.float32(_FREEDOM))
     both = np.float32(-(_FREEDOM + SIZE) / 2) * tails[1] - volumes[1, :, None] / 2
-    return both + np.float32(_COND * (_FREEDOM + N_BANDS) / 2) * tails[0] + _COND * volumes[0, :, None] / 2
+    return (
+        both
+        + np.float32(_COND * (_FREEDOM + N_BANDS) / 2) * tails[0]
+        + _COND * volumes[0, :, None] / 2
+    )
 
 
 class Hearing(NamedTuple):
@@ -156,7 +166,10 @@ def _trend(levels: np.ndarray) -> np.ndarray:
     """The slow course of the noise's log level: through both ends, and medians longer than a word."""
     frames, reach = np.arange(len(levels)), 40
     inner = frames[reach : len(levels) - reach : 10]
-    knots = [np.median(levels[:_EDGE]), *(np.median(levels[at - reach : at + reach]) for at in inner)]
+    knots = [
+        np.median(levels[:_EDGE]),
+        *(np.median(levels[at - reach : at + reach]) for at in inner),
+    ]
     places = [_EDGE / 2, *inner, len(levels) - _EDGE / 2]
     return np.interp(frames, places, [*knots, np.median(levels[-_EDGE:])])
 

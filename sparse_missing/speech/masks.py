@@ -42,7 +42,11 @@ def estimated_mask(
 
 
 def soft_mask(
-    snr_db: np.ndarray, *, threshold_db: float = 3, width_db: float = 2, density: float | None = None
+    snr_db: np.ndarray,
+    *,
+    threshold_db: float = 3,
+    width_db: float = 2,
+    density: float | None = None,
 ) -> np.ndarray:
     """Weights that rise with local SNR and pass one half at the threshold; the faintest are zero.
 

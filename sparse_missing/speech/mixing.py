@@ -55,8 +55,12 @@ def make_noise(
     elif kind == "babble" and len(words):
         picks = [words[i][find_word(words[i])] for i in rng.integers(len(words), size=150)]
         picks = [word / word.std() for word in picks]
-        streams = (np.concatenate([picks[i] for i in rng.permutation(150)]) for _ in range(_TALKERS))
+        streams = (
+            np.concatenate([picks[i] for i in rng.permutation(150)]) for _ in range(_TALKERS)
+        )
         noise = np.sum([np.resize(stream, length) for stream in streams], axis=0)
     else:
-        raise ValueError(f'kind must be one of {list(shapes)}, or "babble" with words; not {kind!r}.')
+        raise ValueError(
+            f'kind must be one of {list(shapes)}, or "babble" with words; not {kind!r}.'
+        )
     return noise / noise.std()

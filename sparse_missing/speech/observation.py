@@ -40,12 +40,17 @@ class Observation:
 
 
 def observe(
-    mixture: Mixture, mask: str = "oracle", *, density: float | None = None, seed: Any = 0
+    mixture: Mixture,
+    mask: str = "oracle",
+    *,
+    density: float | None = None,
+    threshold_db: float = 0,
+    seed: Any = 0,
 ) -> Observation:
     """Features and a mask, given the true endpoints and gain: oracle knowledge, whatever the mask.
 
     "estimated" and "soft" masks learn the noise from the margins. With no `density`, "random" and
-    "block" keep as many cells as the oracle mask would.
+    "block" keep as many cells as the oracle mask would, at its local SNR of `threshold_db`.
     """
     wave, word = mixture.wave, mixture.word
     level = band_level(mixture.speech[word])
@@ -57,14 +62,18 @@ def observe(
     if mask in ("estimated", "soft"):
         if not word.start:
             raise ValueError("An estimated mask needs a margin to learn the noise from.")
-        margins = np.hstack([mel_power(part / level) for part in (wave[: word.start], wave[word.stop :])])
+        margins = np.hstack(
+            [mel_power(part / level) for part in (wave[: word.start], wave[word.stop :])]
+        )
         kept = (
             masks.estimated_mask(noisy, margins, density=density)
             if mask == "estimated"
             else masks.soft_mask(masks.estimate_snr(noisy, margins), density=density)
         )
     elif mask in MASKS:
-        kept = masks.oracle_mask(power(mixture.speech), power(mixture.noise), density=density)
+        kept = masks.oracle_mask(
+            power(mixture.speech), power(mixture.noise), threshold_db=threshold_db, density=density
+        )
         if mask != "oracle":
             draw = masks.random_mask if mask == "random" else masks.block_mask
             kept = draw(noisy.shape, kept.mean(), seed=seed)

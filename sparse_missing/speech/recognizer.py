@@ -19,6 +19,7 @@ from .corpus import Corpus, read_folder
 from .features import HOP, N_BANDS, band_level, compress, find_word, log_mel, mel_power, stretch
 from .frames import STEP, peak_level, smoothed_power
 from .listening import Hearing, hear, settle
+from .masks import soft_mask
 from .matching import align
 from .observation import Observation
 
@@ -124,15 +125,17 @@ class WordRecognizer(ClassifierMixin, BaseEstimator):
         truth = waves.labels if labels is None else np.asarray(labels)
         return float(np.mean(self.predict(waves, sr) == truth))
 
-    def explain(self, wave: Any, sr: float | None = None) -> WordExplanation:
-        """Everything behind the answer for one clip."""
+    def explain(
+        self, wave: Any, sr: float | None = None, *, density: float | None = None
+    ) -> WordExplanation:
+        """Everything behind the answer for one clip. `density` sets the share that x is fitted to."""
         check_is_fitted(self, "coder_")
         wave = read_audio(wave, sr)
         hearings = self._listen(wave)
         scores = self._class_scores(hearings)
         by_exemplar = np.maximum(hearings[0].scores, hearings[1].scores + _FINE_BONUS)
         best = int(np.where(self._labels == scores.argmax(), by_exemplar, -np.inf).argmax())
-        seen = self._observe(wave, hearings, best)
+        seen = self._observe(wave, hearings, best, density)
         coding = self.coder_.explain(
             seen.masked.reshape(1, -1), weights=seen.mask.ravel(), upper=seen.noisy.ravel()
         )
@@ -164,10 +167,14 @@ class WordRecognizer(ClassifierMixin, BaseEstimator):
         words = self.classes_[scores.argmax(axis=1)]
         refused = scores.max(axis=1) < (-np.inf if self.min_evidence is None else self.min_evidence)
         if refused.any():
-            words = np.where(refused, NO_WORD, words if words.dtype.kind == "U" else words.astype(object))
+            words = np.where(
+                refused, NO_WORD, words if words.dtype.kind == "U" else words.astype(object)
+            )
         return words
 
-    def _observe(self, wave: np.ndarray, hearings: list[Hearing], exemplar: int) -> Observation:
+    def _observe(
+        self, wave: np.ndarray, hearings: list[Hearing], exemplar: int, density: float | None
+    ) -> Observation:
         """The endpoints, gain and soft mask that an oracle would give, from one alignment."""
         fine = int(hearings[1].scores[exemplar] + _FINE_BONUS > hearings[0].scores[exemplar])
         book, scene, sounding = self.codebooks_[fine], hearings[fine].scene, _sounding(wave)
@@ -176,11 +183,14 @@ class WordRecognizer(ClassifierMixin, BaseEstimator):
         word = slice(start, min(start + max(len(steps) - 1, 1) * STEP + HOP, len(wave)))
         codes = book.sequence(exemplar)[steps if len(steps) else [0]]
         presence = scene.adapt(book.means[codes], np.einsum("kii->ki", book.covariances[codes]))[1]
-        mask = stretch(ndimage.uniform_filter1d(presence[:, N_BANDS:].T, 2)) ** 2
+        chance = stretch(ndimage.uniform_filter1d(presence[:, N_BANDS:].T.astype(float), 2)).clip(
+            1e-9, 1 - 1e-9
+        )
+        mask = soft_mask(10 * np.log10(chance / (1 - chance)), density=density)
         swell = 0.0 if scene.trend is None else scene.trend[first : first + len(codes)].mean()
         level = float(self._levels[exemplar] * np.exp((scene.level + swell) / 2) * abs(wave).max())
         noisy = compress(stretch(mel_power(wave[word] / level)))
-        return Observation(wave, word, level, noisy, np.where(mask < 0.2, 0.0, mask))
+        return Observation(wave, word, level, noisy, mask)
 
 
 def _as_clips(waves: Any, sr: float | None) -> tuple[list[Any], float | None]:

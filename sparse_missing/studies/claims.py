@@ -42,11 +42,24 @@ def zhao_claims(closest: Tables | None = None, seeds: Sequence[int] = range(3)) 
 
     `closest` is the result of `zhao_tables()`, if you have it already.
     """
-    readings = closest or zhao_tables(seeds=seeds), zhao_tables(Experiment(split="random"), seeds=seeds)
+    readings = (
+        closest or zhao_tables(seeds=seeds),
+        zhao_tables(Experiment(split="random"), seeds=seeds),
+    )
     verdicts = ["does not hold", "holds only on one reading", "holds"]
     rows = []
     for claim, figure, paper, measure, least in _CLAIMS:
         ours = [measure(tables) for tables in readings]
-        rows.append((claim, figure, paper, *ours, least, verdicts[sum(value >= least for value in ours)]))
-    names = ["claim", "figure", "published", "closest reading", "random split", "holds from", "verdict"]
+        rows.append(
+            (claim, figure, paper, *ours, least, verdicts[sum(value >= least for value in ours)])
+        )
+    names = [
+        "claim",
+        "figure",
+        "published",
+        "closest reading",
+        "random split",
+        "holds from",
+        "verdict",
+    ]
     return pd.DataFrame(rows, columns=names).set_index("claim")

@@ -36,7 +36,9 @@ class _Encoded(BaseEstimator):
         self.space_ = Space(values, n_levels, "vote")
         if isinstance(model, HistGradientBoostingClassifier):
             can_split = np.unique(y, return_counts=True)[1].min() > 1
-            model.set_params(categorical_features=n_levels > 0, early_stopping="auto" if can_split else False)
+            model.set_params(
+                categorical_features=n_levels > 0, early_stopping="auto" if can_split else False
+            )
         self.model_ = model.fit(self._features(X), y)
         self.classes_ = self.model_.classes_
         return self
@@ -106,10 +108,15 @@ def compare(
         warnings.warn(message, LeftOutWarning, stacklevel=2)
     dealt = deal_folds(labels, folds, np.random.default_rng(seed)) if folds > 1 else labels[:0]
     if len(classes) < 2 or not len(encoder.used) or len(set(dealt) - {-1}) < 2:
-        raise ValueError("compare needs 2 or more folds, 2 classes, a class with 2 rows and a column that varies.")
+        raise ValueError(
+            "compare needs 2 or more folds, 2 classes, a class with 2 rows and a column that varies."
+        )
     if estimators is not None and not isinstance(estimators, Mapping):
         estimators = {str(estimator): estimator for estimator in estimators}
-    ours = {"MaxEntClassifier": MaxEntClassifier(n_jobs=1), "SparseClassifier": SparseClassifier(n_jobs=1)}
+    ours = {
+        "MaxEntClassifier": MaxEntClassifier(n_jobs=1),
+        "SparseClassifier": SparseClassifier(n_jobs=1),
+    }
     methods = ours | dict(_usual_picks() if estimators is None else estimators)
     kinds, rates = [mechanisms] if isinstance(mechanisms, str) else list(mechanisms), list(rates)
     conditions = [(kind, float(rate)) for kind in kinds for rate in rates]
@@ -117,7 +124,9 @@ def compare(
         remove_cells(X.iloc[:1], rate, kind, y=labels[:1])  # fail before the long work
     data = (X if estimators else X.drop(columns=identifiers), classes[labels], dealt)
     settings = conditions, (training_mechanism, training_rate), seed
-    cells = [(name, int(fold), *settings) for name in methods for fold in np.unique(dealt[dealt >= 0])]
+    cells = [
+        (name, int(fold), *settings) for name in methods for fold in np.unique(dealt[dealt >= 0])
+    ]
     with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
         results = run_cells(
             _score_fold, (methods, *data), joblib.hash(data), cells, "Comparing",
@@ -134,7 +143,12 @@ def compare(
 
 
 def _score_fold(
-    shared: Any, name: str, fold: int, conditions: list[tuple[str, float]], training: tuple[str, float], seed: int
+    shared: Any,
+    name: str,
+    fold: int,
+    conditions: list[tuple[str, float]],
+    training: tuple[str, float],
+    seed: int,
 ) -> np.ndarray:
     """(n_conditions, 2, n_rows): whether each test row is wrong, and its log-loss."""
     methods, X, y, folds = shared

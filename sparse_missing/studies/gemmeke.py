@@ -47,7 +47,9 @@ class _Models:
     def __getitem__(self, name: str) -> Any:
         labels = self._train.labels
         fit = {
-            "coder": lambda: SparseClassifier(rule="paper", n_jobs=1).fit(self._words.reshape(len(labels), -1), labels),
+            "coder": lambda: SparseClassifier(rule="paper", n_jobs=1).fit(
+                self._words.reshape(len(labels), -1), labels
+            ),
             "hmms": lambda: WordHMMs().fit(self._words, labels),
             "frames": lambda: FrameImputer().fit(self._words),
             "neighbours": lambda: MaskedNeighbours().fit(self._words, labels),
@@ -114,45 +116,102 @@ def speech_study(
     cache
         Finished cells are kept here: a folder, True for the user's cache folder, or False.
     """
-    for name, given, known in [("methods", methods, METHODS), ("masks", masks, MASKS), ("split", [split], ("own", "speaker"))]:
+    for name, given, known in [
+        ("methods", methods, METHODS),
+        ("masks", masks, MASKS),
+        ("split", [split], ("own", "speaker")),
+    ]:
         if not set(given) <= set(known):
             raise ValueError(f"{name} must be from {known}, not {given}.")
     folds: list[Any] = [None] if split == "own" else sorted(set(corpus.speakers.tolist()))
     if len(folds) < 2 if split == "speaker" else corpus.is_test.all() or not corpus.is_test.any():
         raise ValueError(f'{corpus} has no words left to train or test on with split="{split}".')
-    waves = dict(noises) if isinstance(noises, Mapping) else {name: load_noise(name) for name in noises}
+    waves = (
+        dict(noises) if isinstance(noises, Mapping) else {name: load_noise(name) for name in noises}
+    )
     masked = tuple(method for method in methods if method != "WordRecognizer")
     groups = [(mask, masked) for mask in masks if masked]
     groups += [(BLIND, ("WordRecognizer",))] * ("WordRecognizer" in methods)
     # Clean speech is the same under every noise, so it is scored once.
-    conditions = {(n, float(s)): (n if s < np.inf else next(iter(waves)), float(s)) for n, s in product(waves, snrs)}
-    cells = [(fold, *group, *heard, seed) for fold, group, heard in product(folds, groups, dict.fromkeys(conditions.values()))]
-    content = [np.concatenate(corpus.waves), list(map(len, corpus.waves)), corpus.labels, corpus.speakers, corpus.is_test, waves]
-    results = run_cells(_score_cell, _Material(corpus, waves), joblib.hash(content), cells, "Speech study", cache, n_jobs)
+    conditions = {
+        (n, float(s)): (n if s < np.inf else next(iter(waves)), float(s))
+        for n, s in product(waves, snrs)
+    }
+    cells = [
+        (fold, *group, *heard, seed)
+        for fold, group, heard in product(folds, groups, dict.fromkeys(conditions.values()))
+    ]
+    content = [
+        np.concatenate(corpus.waves),
+        list(map(len, corpus.waves)),
+        corpus.labels,
+        corpus.speakers,
+        corpus.is_test,
+        waves,
+    ]
+    results = run_cells(
+        _score_cell,
+        _Material(corpus, waves),
+        joblib.hash(content),
+        cells,
+        "Speech study",
+        cache,
+        n_jobs,
+    )
     found, rows = dict(zip(cells, results, strict=True)), []
     for (mask, group), (condition, heard) in product(groups, conditions.items()):
         parts = [found[fold, mask, group, *heard, seed] for fold in folds]
         oracle = {"oracle": "mask, endpoints, gain", BLIND: "none"}.get(mask, "endpoints, gain")
         for method in group:
             pairs = sum((counts[method] for _, counts in parts), Counter())
-            right, total = sum(n for (truth, guess), n in pairs.items() if truth == guess), pairs.total()
+            right, total = (
+                sum(n for (truth, guess), n in pairs.items() if truth == guess),
+                pairs.total(),
+            )
             missing = sum(share for share, _ in parts) / total
-            rows.append((method, mask, oracle, *condition, 100 * right / total, *wilson(right, total), missing, total, dict(pairs)))
+            rows.append(
+                (
+                    method,
+                    mask,
+                    oracle,
+                    *condition,
+                    100 * right / total,
+                    *wilson(right, total),
+                    missing,
+                    total,
+                    dict(pairs),
+                )
+            )
     names = "method mask oracle noise snr_db accuracy low high missing words confusion"
     return pd.DataFrame(rows, columns=names.split())
 
 
 def _score_cell(
-    material: _Material, speaker: str | None, mask: str, methods: tuple[str, ...], noise: str, snr_db: float, seed: int
+    material: _Material,
+    speaker: str | None,
+    mask: str,
+    methods: tuple[str, ...],
+    noise: str,
+    snr_db: float,
+    seed: int,
 ) -> tuple[float, dict[str, Counter]]:
     """The summed shares of cells missing, and each method's (truth, guess) counts."""
     models, test = material.fold(speaker)
-    mixtures = [mix(wave, material.noises[noise], snr_db, seed=[seed, i]) for i, wave in enumerate(test.waves)]
+    mixtures = [
+        mix(wave, material.noises[noise], snr_db, seed=[seed, i])
+        for i, wave in enumerate(test.waves)
+    ]
     if mask == BLIND:
-        missing, guesses = np.nan, {methods[0]: models["recognizer"].predict([m.wave for m in mixtures], RATE)}
+        missing, guesses = (
+            np.nan,
+            {methods[0]: models["recognizer"].predict([m.wave for m in mixtures], RATE)},
+        )
     else:
         missing, guesses = _guess_with_masks(models, mixtures, mask, methods, seed)
-    return missing, {name: Counter(zip(test.labels.tolist(), guess.tolist(), strict=True)) for name, guess in guesses.items()}
+    return missing, {
+        name: Counter(zip(test.labels.tolist(), guess.tolist(), strict=True))
+        for name, guess in guesses.items()
+    }
 
 
 def _guess_with_masks(
@@ -170,7 +229,9 @@ def _guess_with_masks(
         coding = models["coder"].explain(rows, weights=kept.reshape(rows.shape), upper=rows)
         guesses["SC"] = coding.prediction.to_numpy()
         if "SI" in methods:
-            imputed = [word.impute(fit) for word, fit in zip(seen, coding.reconstruction, strict=True)]
+            imputed = [
+                word.impute(fit) for word, fit in zip(seen, coding.reconstruction, strict=True)
+            ]
             guesses["SI"] = models["hmms"].predict(np.array(imputed))
     return float((1 - kept).mean(axis=(1, 2)).sum()), guesses
 
@@ -186,5 +247,11 @@ def confusion_matrix(results: pd.DataFrame) -> pd.DataFrame:
 def table_1(results: pd.DataFrame) -> pd.DataFrame:
     """Accuracy by SNR, averaged over the noises, above the paper's own figures."""
     ours = results.pivot_table("accuracy", ["mask", "method"], "snr_db", sort=False)
-    published = pd.concat({"oracle, published": PUBLISHED.reindex(columns=ours.columns)}, names=["mask"])
-    return pd.concat([ours, published]).rename(columns=lambda snr: "clean" if snr == np.inf else f"{snr:g} dB").rename_axis(columns=None)
+    published = pd.concat(
+        {"oracle, published": PUBLISHED.reindex(columns=ours.columns)}, names=["mask"]
+    )
+    return (
+        pd.concat([ours, published])
+        .rename(columns=lambda snr: "clean" if snr == np.inf else f"{snr:g} dB")
+        .rename_axis(columns=None)
+    )

@@ -40,18 +40,26 @@ def recover(n_active: int, density: float, sparsity: float = 1e-5, seed: int = 0
 
 
 def phase_diagram(
-    n_active: Sequence[int] = range(1, 30, 2), densities: Sequence[float] = tuple(np.arange(1, 11) / 10), trials: int = 10
+    n_active: Sequence[int] = range(1, 30, 2),
+    densities: Sequence[float] = tuple(np.arange(1, 11) / 10),
+    trials: int = 10,
 ) -> pd.DataFrame:
     """The share of trials recovered to within 1%, for each number of atoms and mask density."""
     rows = [
-        (count, density, np.mean([recover(count, density, seed=s).error < 0.01 for s in range(trials)]))
+        (
+            count,
+            density,
+            np.mean([recover(count, density, seed=s).error < 0.01 for s in range(trials)]),
+        )
         for count in n_active
         for density in densities
     ]
     return pd.DataFrame(rows, columns=["n_active", "density", "recovered"])
 
 
-def coefficient_path(problem: Recovery, sparsities: Sequence[float] = tuple(np.logspace(0, -3, 61))) -> pd.DataFrame:
+def coefficient_path(
+    problem: Recovery, sparsities: Sequence[float] = tuple(np.logspace(0, -4, 49))
+) -> pd.DataFrame:
     """x at each sparsity: (sparsities x atoms)."""
     rows = np.tile(problem.observed, (len(sparsities), 1))
     coef = sparse_encode(rows, problem.atoms, sparsity=sparsities).coef.toarray()
@@ -73,5 +81,7 @@ def occlusion_study(densities: Sequence[float] = (1, 0.8, 0.6, 0.4, 0.2)) -> pd.
         for density in densities:
             kept = [block_mask((8, 8), density, block=(2, 2), seed=i).ravel() for i in range(500)]
             gap = np.nan if isinstance(model, SparseClassifier) else images[train].mean(axis=0)
-            rows.append((name, density, 100 * model.score(np.where(kept, images[test], gap), labels[test])))
+            rows.append(
+                (name, density, 100 * model.score(np.where(kept, images[test], gap), labels[test]))
+            )
     return pd.DataFrame(rows, columns=["method", "density", "accuracy"])

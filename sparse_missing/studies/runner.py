@@ -44,14 +44,19 @@ def run_cells(
     `cache` is a folder, True for the user's cache folder, or False.
     """
     folder = _cache_folder(cache)
-    names = [joblib.hash([code_fingerprint(), work.__name__, fingerprint, repr(cell)]) for cell in cells]
+    names = [
+        joblib.hash([code_fingerprint(), work.__name__, fingerprint, repr(cell)]) for cell in cells
+    ]
     results: dict[int, Any] = {}
     for place, name in enumerate(names if folder else ()):
         with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
             results[place] = pickle.loads(Path(folder or "", name).read_bytes())
     waiting = [place for place in range(len(cells)) if place not in results]
     parallel = joblib.Parallel(
-        -1 if n_jobs is None else n_jobs, prefer="threads", return_as="generator_unordered", batch_size=1
+        -1 if n_jobs is None else n_jobs,
+        prefer="threads",
+        return_as="generator_unordered",
+        batch_size=1,
     )
     with one_blas_thread():
         tasks = (joblib.delayed(_run)(work, shared, place, cells[place]) for place in waiting)
@@ -63,7 +68,9 @@ def run_cells(
     return [results[place] for place in range(len(cells))]
 
 
-def _run(work: Callable[..., Any], shared: Any, place: int, cell: tuple[Any, ...]) -> tuple[int, Any]:
+def _run(
+    work: Callable[..., Any], shared: Any, place: int, cell: tuple[Any, ...]
+) -> tuple[int, Any]:
     return place, work(shared, *cell)
 
 

@@ -33,9 +33,19 @@ def training_set_study(
         common = seed, name, "one" if len(sets[name][0]) == 1 else "several"
         for method in COMPENSATION:
             run = data.run(method, stop, threshold)
-            found.append((*common, method, run.precision, learning_rate(run.precision, run.n_iter), run.n_iter))
+            found.append(
+                (
+                    *common,
+                    method,
+                    run.precision,
+                    learning_rate(run.precision, run.n_iter),
+                    run.n_iter,
+                )
+            )
         found.append((*common, "naive Bayes", data.naive_bayes(), np.nan, np.nan))
-    runs = pd.DataFrame(found, columns=["seed", "set", "attributes", "method", "PR", "LR", "iterations"])
+    runs = pd.DataFrame(
+        found, columns=["seed", "set", "attributes", "method", "PR", "LR", "iterations"]
+    )
     return runs.assign(ER=100 - runs["PR"])
 
 
@@ -45,7 +55,9 @@ def edr_points(
     """(attribute, AIE, EDR) when that attribute alone goes missing; constant ones are skipped."""
     for name, aie in experiment.entropies["AIE"].items():
         if aie > 0:
-            data = experiment.training_set([name], experiment.few if n_rows is None else n_rows, rows, seed)
+            data = experiment.training_set(
+                [name], experiment.few if n_rows is None else n_rows, rows, seed
+            )
             yield name, aie, edr_or_nan(*(100 - data.run(m, stop).precision for m in ("C1", "C2")))
 
 

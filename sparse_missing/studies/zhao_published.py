@@ -33,5 +33,8 @@ MEANS = pd.DataFrame(
 )
 # fmt: on
 FIGURE_2 = TABLE_3[["AIE"]].assign(
-    EDR=[error_descent_rate(100 - row["C1", "PR"], 100 - row["C2", "PR"]) for _, row in BY_SET[:9].iterrows()]
+    EDR=[
+        error_descent_rate(100 - row["C1", "PR"], 100 - row["C2", "PR"])
+        for _, row in BY_SET[:9].iterrows()
+    ]
 )

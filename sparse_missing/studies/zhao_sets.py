@@ -45,7 +45,9 @@ class Experiment:
             raise ValueError(f'split must be "paper" or "random", not {split!r}.')
         frame = load_mushroom() if frame is None else frame
         if target not in frame.columns:
-            raise ValueError(f"There is no column {target!r}. The columns are {list(frame.columns)}.")
+            raise ValueError(
+                f"There is no column {target!r}. The columns are {list(frame.columns)}."
+            )
         labelled, self.classes, self._labels = read_labels(frame, frame[target])
         encoder = TableEncoder(frame[labelled].drop(columns=[target]), keep_constant=True)
         values, self.split = encoder.release_training_cells().values, split
@@ -70,8 +72,12 @@ class Experiment:
         rows = np.argsort(self._incomplete, kind="stable")
         rows = rows[: max((~self._incomplete).sum() + self.many, self.n_train)]
         columns = pd.DataFrame(self._codes[rows]).where(self._codes[rows] != NO_VALUE)
-        found = [(entropy(c), c.nunique(), average_information_entropy(c)) for _, c in columns.items()]
-        return pd.DataFrame(found, pd.Index(self.attributes, name="attribute"), ["entropy", "values", "AIE"])
+        found = [
+            (entropy(c), c.nunique(), average_information_entropy(c)) for _, c in columns.items()
+        ]
+        return pd.DataFrame(
+            found, pd.Index(self.attributes, name="attribute"), ["entropy", "values", "AIE"]
+        )
 
     def training_set(
         self, attributes: Sequence[Any], n_rows: int, rows: str = "incomplete", seed: int = 0
@@ -84,7 +90,11 @@ class Experiment:
             raise ValueError(f"rows must be one of {ROWS}, not {rows!r}.")
         rng = np.random.default_rng(seed)
         paper = self.split == "paper"
-        order = np.argsort(self._incomplete, kind="stable") if paper else rng.permutation(len(self._codes))
+        order = (
+            np.argsort(self._incomplete, kind="stable")
+            if paper
+            else rng.permutation(len(self._codes))
+        )
         train, test = order[: self.n_train], order[self.n_train :]
         codes, labels = self._codes[train], self._labels[train]
         places = [self.attributes.index(name) for name in attributes]
@@ -93,9 +103,13 @@ class Experiment:
             codes[np.ix_(losers, np.array(places, int))] = NO_VALUE
         else:
             rate = min(n_rows / len(train), 1)
-            gone = np.isnan(remove_cells(codes * 1.0, rate, rows, columns=places, y=labels, seed=rng))
+            gone = np.isnan(
+                remove_cells(codes * 1.0, rate, rows, columns=places, y=labels, seed=rng)
+            )
             codes[gone] = NO_VALUE
-        return TrainingSet(self._bins, codes, labels, self._codes[test], self._labels[test], len(self.classes))
+        return TrainingSet(
+            self._bins, codes, labels, self._codes[test], self._labels[test], len(self.classes)
+        )
 
 
 class TrainingSet(NamedTuple):
@@ -110,7 +124,9 @@ class TrainingSet(NamedTuple):
         """Fit "none", "C1", "C2" or "hybrid" by GIS, and score it on the test set."""
         if stop not in ("accuracy", "convergence"):
             raise ValueError(f'stop must be "accuracy" or "convergence", not {stop!r}.')
-        model = CompensatedModel(self.bins, self.codes, self.labels, self.n_classes, COMPENSATION[method], threshold)
+        model = CompensatedModel(
+            self.bins, self.codes, self.labels, self.n_classes, COMPENSATION[method], threshold
+        )
         model.fit("gis", stop, 1.0, CONVERGED_ITERATIONS, 1e-4)
         scores = model.scores(self.test_codes, self.test_codes == NO_VALUE)
         return Run(precision_rate(self.test_labels, scores.argmax(axis=0)), model)

@@ -77,7 +77,9 @@ class Bins:
     def slopes(self) -> sparse.csr_array:
         """(bins x numeric columns): each bin's standard score."""
         owners = self.owners
-        scaled = self.centres / np.maximum.reduceat(abs(self.centres) + 1e-300, self.starts[:-1])[owners]
+        scaled = (
+            self.centres / np.maximum.reduceat(abs(self.centres) + 1e-300, self.starts[:-1])[owners]
+        )
         centred = scaled - np.bincount(owners, self.shares * scaled)[owners]
         spread = np.sqrt(np.bincount(owners, self.shares * centred**2))[owners]
         scores = np.clip(centred / (spread + 1e-300), -4, 4).astype(np.float32)

@@ -27,7 +27,9 @@ def recognise(name: str, content: bytes) -> str:
 
 def decode(content: bytes, encoding: str | None, notes: list[str]) -> str:
     if encoding is None:
-        match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=0.5).best()
+        match = charset_normalizer.from_bytes(
+            content, cp_isolation=_ENCODINGS, threshold=0.5
+        ).best()
         if match is None:
             raise ValueError("it is not text in a common encoding. If it is text, give encoding=.")
         encoding = match.encoding
@@ -76,7 +78,10 @@ def read_arff(text: str) -> tuple[pd.DataFrame, dict[Any, Any]]:
     attributes = {_unquote(name): kind.strip() for name, kind in _ATTRIBUTE.findall(head)}
     if not body or not attributes:
         raise ValueError("an ARFF file needs @attribute lines and a @data line.")
-    firsts = [_split(kind[1:].partition("}")[0])[0] if kind[0] == "{" else "0" for kind in attributes.values()]
+    firsts = [
+        _split(kind[1:].partition("}")[0])[0] if kind[0] == "{" else "0"
+        for kind in attributes.values()
+    ]
     rows = []
     for number, line in enumerate(map(str.strip, body[0].split("\n")), head.count("\n") + 1):
         if line.startswith("{"):
@@ -86,7 +91,9 @@ def read_arff(text: str) -> tuple[pd.DataFrame, dict[Any, Any]]:
         elif line and line[0] != "%":
             rows.append(_split(line))
             if len(rows[-1]) != len(attributes):
-                raise ValueError(f"near line {number}, {len(rows[-1])} values for {len(attributes)} attributes.")
+                raise ValueError(
+                    f"near line {number}, {len(rows[-1])} values for {len(attributes)} attributes."
+                )
     declared = {name: "category" for name, kind in attributes.items() if kind[0] == "{"}
     declared |= {name: "text" for name, kind in attributes.items() if kind.lower() == "string"}
     return pd.DataFrame(rows, columns=list(attributes), dtype=object), declared

@@ -40,15 +40,27 @@ def find_layout(grid: pd.DataFrame, header: int | str | None, notes: list[str]) 
     rows = rows[rows >= top + (header is not None)]
     blank_above = np.flatnonzero(np.diff(rows) > 1)
     last = rows[blank_above[-1] + 1 :] if len(blank_above) else rows[:0]
-    if 0 < len(last) <= 5 and slight[last].all() and not any(_has_measure(grid.iloc[r], width) for r in last):
+    if (
+        0 < len(last) <= 5
+        and slight[last].all()
+        and not any(_has_measure(grid.iloc[r], width) for r in last)
+    ):
         notes.append(f"Skipped {len(last)} line(s) below the table.")
         rows = rows[: -len(last)]
     if not len(rows):
         raise ValueError("it has a header but no rows.")
 
-    names = [None if header is None or not filled[top, at] else grid.iat[top, at] for at in range(grid.shape[1])]
+    names = [
+        None if header is None or not filled[top, at] else grid.iat[top, at]
+        for at in range(grid.shape[1])
+    ]
     allowed = width if header is None else max(lengths[top], 1)
-    if header is not None and width == allowed + 1 and filled[rows, -1].any() and grid.shape[1] == width:
+    if (
+        header is not None
+        and width == allowed + 1
+        and filled[rows, -1].any()
+        and grid.shape[1] == width
+    ):
         names, allowed = [None, *names[:-1]], width  # R leaves its row names without a heading
     if (long := filled[rows, allowed:].any(axis=1)).any():
         row = rows[long][0]
@@ -59,7 +71,12 @@ def find_layout(grid: pd.DataFrame, header: int | str | None, notes: list[str]) 
     if short := int((lengths[rows] < min(width, allowed)).sum()):
         notes.append(f"{short} row(s) end early; their last cells are gaps.")
     kept = [at for at, name in enumerate(names) if name is not None or filled[rows, at].any()]
-    notes.insert(0, "No header (override with header=0)." if header is None else f"Header: line {top + 1} (override with header=).")
+    notes.insert(
+        0,
+        "No header (override with header=0)."
+        if header is None
+        else f"Header: line {top + 1} (override with header=).",
+    )
     table = grid.iloc[rows, kept].reset_index(drop=True)
     return table.set_axis(_distinct_names([names[at] for at in kept]), axis=1)
 

@@ -42,7 +42,9 @@ def error_descent_rate(error_c1: float, error_c2: float) -> float:
 
 def entropy(attribute: Any) -> float:
     """In base 10, with a gap counted as a value: the reading that gives the paper's Table 3."""
-    shares = np.bincount(pd.factorize(pd.Series(attribute), use_na_sentinel=False)[0]) / len(attribute)
+    shares = np.bincount(pd.factorize(pd.Series(attribute), use_na_sentinel=False)[0]) / len(
+        attribute
+    )
     return float(shares @ np.log10(1 / shares))
 
 

@@ -53,7 +53,11 @@ def parse_column(
     doubtful = ~is_gap & np.array([t.lower() in NUMBER_GAPS and t not in kept for t in texts], bool)
     clear, remark = ~is_gap & ~doubtful, ""
     values = None
-    if clear.any() or not doubtful.any() or all(t.lower() in ("na", "n/a", "nan") for t in texts[doubtful]):
+    if (
+        clear.any()
+        or not doubtful.any()
+        or all(t.lower() in ("na", "n/a", "nan") for t in texts[doubtful])
+    ):
         try:
             values, remark = _convert(distinct[clear], texts[clear], decimal, dayfirst)
         except ValueError as error:
@@ -94,7 +98,10 @@ def _convert(
         return pd.Series(dtype=float), ""
     if all(text.lower() in ("true", "false") for text in texts):
         return pd.Series([text.lower() == "true" for text in texts]), ""
-    if all(isinstance(cell, datetime.date) or _DATE.fullmatch(t) for cell, t in zip(cells, texts, strict=True)):
+    if all(
+        isinstance(cell, datetime.date) or _DATE.fullmatch(t)
+        for cell, t in zip(cells, texts, strict=True)
+    ):
         return _dates(texts, dayfirst), ""
     if decimal in (".", ""):
         try:
@@ -117,7 +124,9 @@ def _convert(
         return None, ""
     if len(points) == 2 and (unclear := next((t for t in bare if re.search("[.,]", t)), None)):
         if decimal != ";" or "," not in unclear:
-            raise ValueError(f'{unclear!r} may have a decimal mark or a thousands mark. Give decimal="." or ",".')
+            raise ValueError(
+                f'{unclear!r} may have a decimal mark or a thousands mark. Give decimal="." or ",".'
+            )
         points = [","]
     group = re.compile(rf"\{'.' if points[0] == ',' else ','}|{_SPACES}")
     plain = texts.copy()
@@ -138,9 +147,13 @@ def _dates(texts: np.ndarray, dayfirst: bool | None) -> pd.Series | None:
         first, second, _ = np.array([re.split("[-/.]", text) for text in local], int).T
         dayfirst = bool(first.max() > 12 or "." in local[0])
         if not dayfirst and second.max() <= 12 and (first != second).any():
-            raise ValueError(f"{local[0]!r} may begin with the day or the month. Give dayfirst=True or False.")
+            raise ValueError(
+                f"{local[0]!r} may begin with the day or the month. Give dayfirst=True or False."
+            )
     try:
-        dates = pd.to_datetime(pd.Series(texts), format="mixed", dayfirst=bool(local and dayfirst), utc=True)
+        dates = pd.to_datetime(
+            pd.Series(texts), format="mixed", dayfirst=bool(local and dayfirst), utc=True
+        )
     except ValueError:
         return None
     zoned = re.search(r":\d\d.*(Z|[+-]\d\d:?\d\d)$", texts[0])

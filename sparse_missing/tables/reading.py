@@ -63,10 +63,15 @@ def read_table(
             if kind == "excel":
                 grid = formats.read_excel(content, sheet, notes)
             else:
-                grid, sep = formats.read_delimited(formats.decode(content, encoding, notes), sep, notes)
+                grid, sep = formats.read_delimited(
+                    formats.decode(content, encoding, notes), sep, notes
+                )
             raw = find_layout(grid, header, notes)
         categorical = _as_list(categorical)
-        named = [*categorical, *(k for o in (missing, not_missing) if isinstance(o, Mapping) for k in o)]
+        named = [
+            *categorical,
+            *(k for o in (missing, not_missing) if isinstance(o, Mapping) for k in o),
+        ]
         if unknown := [column for column in named if column not in raw.columns]:
             raise ValueError(f"there is no column {unknown}. The columns are {list(raw.columns)}.")
         columns, gaps = {}, {}

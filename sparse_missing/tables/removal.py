@@ -44,7 +44,9 @@ def remove_cells(
     if mechanism == "class" and (y is None or np.shape(y) != (len(frame),)):
         raise ValueError('mechanism="class" needs y, with one label for each row.')
     names = list(frame.columns)
-    chosen = [name for name in names if by is None or name != by] if columns is None else list(columns)
+    chosen = (
+        [name for name in names if by is None or name != by] if columns is None else list(columns)
+    )
     if unknown := [name for name in [*chosen, by] if name is not None and name not in names]:
         raise ValueError(f"There is no column {unknown}. The columns are {names}.")
     rng, hidden = np.random.default_rng(seed), np.zeros(frame.shape, bool)
@@ -65,7 +67,9 @@ def remove_cells(
 
 def hide_cells(frame: pd.DataFrame, hidden: np.ndarray) -> pd.DataFrame:
     """`frame.mask(hidden)`, except that booleans stay booleans."""
-    return frame.astype({name: "boolean" for name, kind in frame.dtypes.items() if kind == "bool"}).mask(hidden)
+    return frame.astype(
+        {name: "boolean" for name, kind in frame.dtypes.items() if kind == "bool"}
+    ).mask(hidden)
 
 
 def _ranks(series: pd.Series) -> np.ndarray:

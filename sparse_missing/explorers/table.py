@@ -1,0 +1,270 @@
+"""A user's table: its gaps, the methods' errors, and the answer for one row."""
+
+import io
+import os
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from .. import datasets
+from ..estimators.base import Explanation, LeftOutWarning, read_labels
+from ..estimators.calibration import deal_folds
+from ..estimators.exemplars import choose_exemplars
+from ..estimators.maxent import MaxEntClassifier
+from ..estimators.sparse_classifier import SparseClassifier, SparseExplanation
+from ..plots import coding, images, studies
+from ..plots.style import label, shorten
+from ..studies.comparison import compare, split_target
+from ..tables.encoding import as_table
+from ..tables.reading import read_table
+from ..tables.removal import MECHANISMS, gaps_by_class, hide_cells
+from . import controls
+from .base import Explorer
+from .canvas import Canvas
+
+_MOST_COMPARED, _MOST_SHOWN_COLUMNS, _MOST_TARGET_CLASSES = 1500, 12, 20
+
+
+@dataclass
+class TableResult:
+    row: pd.DataFrame
+    """The held-out row, with the hidden cells missing."""
+    truth: Any
+    maxent: Explanation
+    sparse: SparseExplanation
+    worth_collecting: pd.Series
+    gaps: pd.DataFrame
+    comparison: pd.DataFrame | None
+    """From `compare`, or None while it runs."""
+
+
+class _Models:
+    """Both classifiers, fitted without the fifth of the rows that the explorer shows."""
+
+    def __init__(self, frame: pd.DataFrame, target: Any) -> None:
+        X, y = split_target(frame, target)
+        if y.dtype.kind == "f" and (y.dropna() % 1 != 0).any():
+            raise ValueError(
+                f"{target!r} holds measurements. Pick a column of classes as the target."
+            )
+        labelled, classes, labels = read_labels(X, y)
+        rng, X, y = np.random.default_rng(0), X[labelled], classes[labels]
+        held_out = deal_folds(labels, 5, rng) == 0
+        if len(classes) < 2 or not held_out.any():
+            raise ValueError(f"{target!r} needs two classes or more, and a class with two rows.")
+        self.rows, self.truths = X[held_out], y[held_out]
+        with warnings.catch_warnings(
+            action="ignore", category=LeftOutWarning
+        ):  # the verdict says it
+            self.maxent = MaxEntClassifier().fit(X[~held_out], y[~held_out])
+            self.sparse = SparseClassifier().fit(X[~held_out], y[~held_out])
+        self.columns = list(self.maxent.encoder_.used_names)
+        self.gaps = gaps_by_class(frame, target)
+        self.sample = frame[labelled].iloc[np.sort(choose_exemplars(labels, _MOST_COMPARED, rng))]
+        left_out = [shorten(name) for name in self.maxent.left_out_][:5] + [
+            f"{(~labelled).sum()} unlabelled rows"
+        ] * (not labelled.all())
+        self.note = f" Left out: {', '.join(left_out)}." * bool(left_out)
+
+
+class TableExplorer(Explorer):
+    """Controls: upload, target, mechanism, row, density, sparsity, hidden. `frame` is the table."""
+
+    def __init__(self, frame: Any = None, target: Any = None, **values: Any) -> None:
+        if isinstance(frame, str | os.PathLike):
+            frame = read_table(frame)
+        self.frame = datasets.load_penguins() if frame is None else pd.DataFrame(as_table(frame))
+        target = "species" if frame is None and target is None else target
+        if target is not None:
+            split_target(self.frame, target)
+        named = {
+            "upload": controls.upload("Upload a table"),
+            "target": controls.choice(
+                "Target",
+                self.frame.columns,
+                _likely_target(self.frame) if target is None else target,
+                "230px",
+            ),
+            "mechanism": controls.choice("Compare under", MECHANISMS, width="200px"),
+            "row": controls.slider("Held-out row", 1, 1, max(len(self.frame), 1)),
+            "sparsity": controls.sparsity_slider(0.1),
+            "density": controls.slider("Mask density", 1.0, 0.0, 1.0, 0.05, ".0%"),
+            "hidden": controls.several("Hide (Ctrl-click)", self.frame.columns),
+        }
+        rest = controls.row(*list(named.values())[:-1])
+        rest.layout.flex = "1 1 620px"
+        panels = {
+            "gaps": (135, 26, 190, 165), "errors": (395, 26, 285, 165), "worth": (725, 26, 255, 165),
+            "probabilities": (58, 276, 240, 160), "x": (370, 276, 310, 160), "why": (725, 276, 255, 160),
+        }  # fmt: skip
+        self._version, self._reading = 0, ""
+        self._given_sparsity = "sparsity" in values
+        super().__init__(
+            named, [controls.row(rest, named["hidden"])], Canvas(1000, 490, panels), **values
+        )
+
+    def _moved(self, name: str) -> None:
+        if name == "upload" and (files := self.controls["upload"].value):
+            file = io.BytesIO(files[0]["content"])
+            file.name = files[0]["name"]
+            self.frame = read_table(file, quiet=True)
+            self._version, self._reading = (
+                self._version + 1,
+                " " + " ".join(self.frame.attrs["notes"][:4]),
+            )
+            for control in ("target", "hidden"):
+                self.controls[control].options = controls.named(self.frame.columns)
+            self.controls["target"].value = _likely_target(self.frame)
+        elif name == "sparsity":
+            self._given_sparsity = True
+        elif name == "density":
+            columns = [
+                column for column in self.frame.columns if column != self.controls["target"].value
+            ]
+            hidden = np.random.default_rng(0).permutation(len(columns))[
+                round(self.controls[name].value * len(columns)) :
+            ]
+            self.controls["hidden"].value = tuple(columns[place] for place in np.sort(hidden))
+
+    def _fit(self, target: Any) -> _Models:
+        self._status.write("Fitting…")
+        models = _Models(self.frame, target)
+        self.controls["row"].max = len(models.rows)
+        if not self._given_sparsity:
+            self.controls["sparsity"].value = models.sparse.sparsity_
+        return models
+
+    def _compute(self, state: Any) -> TableResult:
+        table = self._version, state.target
+        models = self._keep("models", table, lambda: self._fit(state.target))
+        place = self.controls["row"].value - 1
+
+        def answer() -> tuple[pd.DataFrame, Explanation, pd.Series]:
+            row = hide_cells(
+                models.rows.iloc[[place]], models.rows.columns.isin(state.hidden)[None]
+            )
+            return row, models.maxent.explain(row), models.maxent.worth_collecting(row).iloc[0]
+
+        row, maxent, bits = self._keep("answer", (table, place, state.hidden), answer)
+        sparse = models.sparse.explain(row, sparsity=self.controls["sparsity"].value)
+        comparison = self._later(
+            (table, state.mechanism),
+            partial(_comparison, models.sample, state.target, state.mechanism),
+        )
+        return TableResult(row, models.truths[place], maxent, sparse, bits, models.gaps, comparison)
+
+    def _draw(self, result: TableResult, canvas: Canvas) -> str:
+        models, winner = self._kept["models"][1], result.maxent.prediction.iloc[0]
+        canvas.still("gaps", result.gaps, partial(_draw_gaps, gaps=result.gaps))
+        canvas.still(
+            "errors", result.comparison, partial(_draw_errors, comparison=result.comparison)
+        )
+        chances, bits = result.maxent.probabilities.iloc[0], result.worth_collecting.dropna()
+        coding.class_bars(
+            canvas.live("probabilities"),
+            chances,
+            winner=winner,
+            truth=result.truth,
+            unit="probability",
+            title="MaxEnt's answer for this row",
+        )
+        coding.coefficients(
+            canvas.live("x"),
+            result.sparse.coef.toarray()[0],
+            models.sparse.exemplar_labels_,
+            title="Sparse x",
+        )
+        shares = result.maxent.contributions.iloc[0].set_axis(
+            [
+                f"{shorten(name)} = {_cell(value)}"
+                for name, value in zip(
+                    result.row.columns, result.row.to_numpy(object)[0], strict=True
+                )
+            ]
+        )
+        coding.ranked_bars(
+            canvas.live("why"),
+            shares[shares != 0],
+            unit="added to its log-odds",
+            title=f"Why {shorten(winner)}?",
+            reach=5,
+            signed=True,
+        )
+        coding.ranked_bars(
+            canvas.live("worth"),
+            bits,
+            unit="expected information (bits)",
+            title="Worth collecting next" if len(bits) else "Worth collecting: this row has no gap",
+            reach=1,
+        )
+        other = result.sparse.prediction.iloc[0]
+        nearest = ", ".join(map(str, result.sparse.exemplars["exemplar"].head(3))) or "none"
+        return (
+            f"Row {result.row.index[0]} is {result.truth}. MaxEnt says {winner} ({chances.max():.0%}); the sparse classifier says {other} "
+            f"({result.sparse.probabilities.iloc[0].max():.0%}), most of all from rows {nearest}."
+            + (f" Collect {bits.idxmax()} next." if len(bits) else "") + models.note + self._reading
+        )  # fmt: skip
+
+
+def explore(frame: Any = None, target: Any = None, **values: Any) -> TableExplorer:
+    """The table explorer, on a DataFrame or a file; with neither, on the Palmer penguins.
+
+    With no `target`, it takes the last column that looks like classes.
+    """
+    return TableExplorer(frame, target, **values)
+
+
+def _likely_target(frame: pd.DataFrame) -> Any:
+    named = [
+        name
+        for name in frame.columns
+        if str(name).lower() in ("class", "target", "label", "outcome", "y")
+    ]
+    few = (
+        name
+        for name in frame.columns[::-1]
+        if 2 <= frame[name].astype(str)[frame[name].notna()].nunique() <= _MOST_TARGET_CLASSES
+    )
+    return named[0] if named else next(few, frame.columns[-1])
+
+
+def _cell(value: Any) -> str:
+    if np.ndim(value) == 0 and pd.isna(value):
+        return "missing"
+    return f"{value:.5g}" if isinstance(value, float) else shorten(value, 16)
+
+
+def _comparison(frame: pd.DataFrame, target: Any, mechanism: str) -> Iterator[pd.DataFrame]:
+    with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
+        scores = compare(
+            frame, target, rates=(0, 0.2, 0.4, 0.6, 0.8), mechanisms=mechanism, folds=3, cache=False
+        )
+    yield scores
+
+
+def _draw_gaps(ax: Axes, gaps: pd.DataFrame) -> None:
+    worst = np.sort(np.argsort(-gaps.max(axis=1).to_numpy(), kind="stable")[:_MOST_SHOWN_COLUMNS])
+    images.heatmap(
+        ax,
+        100 * gaps.iloc[worst].rename_axis(index=None),
+        title="Cells missing, by class (%)",
+        top=max(100 * gaps.max().max(), 20),
+    )
+
+
+def _draw_errors(ax: Axes, comparison: pd.DataFrame | None) -> None:
+    if comparison is None:
+        label(ax, title="Cross-validating…")
+        ax.set(xticks=[], yticks=[])
+        return
+    studies.curves(
+        ax, comparison.assign(removed=100 * comparison["removed"]), "removed", "error", xlabel="cells removed (%)",
+        ylabel="error (%)", title=f"Cross-validated on {comparison['rows'].iloc[0]:,} rows",
+    )  # fmt: skip
+    ax.set_ylim(bottom=0)
