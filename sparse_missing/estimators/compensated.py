@@ -13,6 +13,7 @@ from ..tables.measures import average_information_entropy
 from .completion import Completer
 
 COMPENSATIONS = (None, "global", "per_attribute", "hybrid")
+_WITH_OWN_FEATURES = ("per_attribute", "hybrid")
 NUMBER_BINS = 10
 
 
@@ -25,14 +26,15 @@ class CompensatedModel:
     ) -> None:  # fmt: skip
         self.bins, self._training = bins, (codes, labels, n_classes)
         gaps = codes == NO_VALUE
-        self.own_feature = np.full(codes.shape[1], compensation in ("per_attribute", "hybrid"))
-        """Which attributes have compensating features of their own."""
-        self.own_feature &= gaps.any(axis=0)
+        self._pooled = np.full(codes.shape[1], compensation == "global")
+        """Which attributes the one global feature answers for."""
         if compensation == "hybrid":
-            for place in np.flatnonzero(self.own_feature):
-                values = np.where(gaps[:, place], np.nan, codes[:, place])
-                self.own_feature[place] = average_information_entropy(values) > threshold
-        self._has_slack = compensation in ("global", "hybrid")
+            columns = np.where(gaps, np.nan, codes).T
+            self._pooled[:] = [average_information_entropy(c) <= threshold for c in columns]
+        self.own_feature = ~self._pooled & gaps.any(axis=0) & (compensation in _WITH_OWN_FEATURES)
+        """Which attributes have compensating features of their own."""
+        # Like any other feature, the global one exists only if training shows it.
+        self._pooled &= gaps[:, self._pooled].any()
         problem = self._problem = Problem(self._design(codes, gaps), labels, n_classes)
         problem.allowed = self._allowed = (problem.expect(problem.truth)[0] > 0) | all_pairs
         problem.slack = self._slack(problem.design, codes, gaps)
@@ -54,10 +56,12 @@ class CompensatedModel:
 
     def _slack(self, design: Any, codes: np.ndarray, gaps: np.ndarray) -> np.ndarray | None:
         """Eq. 12: k less the active features. An unknown category is not counted as a gap."""
-        if not self._has_slack:
+        if not self._pooled.any():
             return None
-        known = np.count_nonzero(gaps | (codes != NO_VALUE), axis=1)
-        return np.ascontiguousarray(known - (design @ self._allowed.astype(float)).T)
+        known = np.count_nonzero((gaps | (codes != NO_VALUE)) & self._pooled, axis=1)
+        counted = np.zeros(self._allowed.shape)
+        counted[: self.bins.size] = self._pooled[self.bins.owners, None]
+        return np.ascontiguousarray(known - (design @ (counted * self._allowed)).T)
 
     def scores(self, codes: np.ndarray, gaps: np.ndarray) -> np.ndarray:
         design = self._design(codes, gaps)
@@ -68,9 +72,8 @@ class CompensatedModel:
 
     def gap_weights(self) -> np.ndarray:
         """(n_attributes, n_classes): what a gap adds to each class's score."""
-        weights = np.full((len(self.own_feature), len(self.weights.bias)), self.weights.slack)
-        own, allowed = self.weights.features[self.bins.size :], self._allowed[self.bins.size :]
-        weights[self.own_feature] = np.where(allowed, own, self.weights.slack)
+        weights = np.outer(self._pooled, np.full(len(self.weights.bias), self.weights.slack))
+        weights[self.own_feature] = self.weights.features[self.bins.size :]
         return weights
 
     @cached_property

@@ -21,6 +21,7 @@ _KNOTS, _SLOPE_SCALE = 5, 0.7
 _TREES_PER_STEP, _MOST_STEPS = 10, 16
 _FOLDS, _ONE_FOLD_ABOVE, _MOST_TUNING_ROWS = 3, 6_000, 30_000
 _COPIES, _DRAWS = 3, 64
+_HEATS = (0.7, 0.85, 1.0)
 # The weights of the MaxEnt model, the mixtures, the pattern of gaps and the class priors.
 _USUAL_POOL = np.array([[0.8, 0.7], [0.15, 0.25], [0.4, 0.4], [0.0, 0.0]])
 
@@ -122,9 +123,6 @@ class _Trial:
         """At the best of a few temperatures, since the pool will mend mere overconfidence."""
         logs = [log_softmax(self._scores * heat)[self._true_cells] for heat in _HEATS]
         return float(-max(log @ self._row_weights for log in logs))
-
-
-_HEATS = (0.7, 0.85, 1.0)
 
 
 class MarginalModel:

@@ -13,7 +13,7 @@ from .exemplars import Recipe, choose_exemplars
 from .sparse_base import SparseEstimator
 from .sparse_model import SparseModel
 
-_RECIPES = (Recipe("vote", 0.1, 1.0), Recipe("vote", 0.05, 0.15), Recipe("residual", 0.01))
+_RECIPES = (Recipe("vote", 0.1, 1.0), Recipe("vote", 0.05, 0.15), Recipe("residual", 0.02))
 
 
 @dataclass

@@ -95,4 +95,5 @@ def _frame(ax: Axes) -> Hashable:
     ticks = [
         getattr(axis.get_major_formatter(), "named_ticks", None) for axis in (ax.xaxis, ax.yaxis)
     ]
-    return repr((ax.get_xlim(), ax.get_ylim(), ax.get_xlabel(), ax.get_ylabel(), names, ticks))
+    limits = ax.get_xlim(), ticks[1] == ([], []) or ax.get_ylim()
+    return repr((limits, ax.get_xlabel(), ax.get_ylabel(), names, ticks))

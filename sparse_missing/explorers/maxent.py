@@ -55,12 +55,12 @@ class MaxEntExplorer(Explorer):
         rest = controls.row(*list(named.values())[1:])
         rest.layout.flex = "1 1 500px"
         panels = {
-            "curve": (72, 28, 300, 320),
-            "learning": (428, 28, 195, 320),
-            "weights": (785, 28, 200, 320),
+            "curve": (68, 28, 345, 300),
+            "learning": (475, 28, 220, 300),
+            "weights": (725, 28, 258, 300),
         }
         super().__init__(
-            named, [controls.row(named["attributes"], rest)], Canvas(1000, 395, panels), **values
+            named, [controls.row(named["attributes"], rest)], Canvas(1000, 375, panels), **values
         )
 
     def _compute(self, state: Any) -> MaxEntResult:

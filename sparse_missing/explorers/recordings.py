@@ -125,7 +125,7 @@ class RecordingsExplorer(Explorer):
             scalex=False,
             scaley=False,
         )
-        ax.set_xlim(0, np.ceil(seconds / 1.5) * 1.5)
+        ax.set_xlim(0, np.ceil(seconds * 4) / 4)
         images.spectrogram(canvas.live("masked"), seen.noisy, seen.mask, title="Estimated mask")
         images.spectrogram(canvas.live("restored"), heard.restored, title="Restored")
         coding.class_bars(

@@ -30,11 +30,11 @@ class RecoveryExplorer(Explorer):
         named = {
             "n_active": controls.slider("Atoms in the signal", 5, 1, 29),
             "density": controls.slider("Mask density", 0.6, 0.1, 1.0, 0.05, ".0%"),
-            "sparsity": controls.sparsity_slider(1e-4, -4),
+            "sparsity": controls.sparsity_slider(2e-4, -4),
             "seed": controls.choice("Draw", range(10), width="100px"),
         }
         panels = {
-            "x": (55, 28, 290, 250),
+            "x": (65, 28, 275, 250),
             "path": (405, 28, 260, 250),
             "phases": (730, 28, 255, 250),
         }

@@ -16,6 +16,7 @@ from .style import (
     class_colors,
     label,
     legend,
+    name_rows,
     name_ticks,
     roomy,
     shorten,
@@ -98,27 +99,14 @@ def ranked_bars(
     reach = max(reach, roomy(abs(lengths).max(initial=0)))
     bars(
         ax,
-        np.arange(len(shown)) + 0.25,
+        np.arange(len(shown)) + 0.2,
         lengths,
         np.where(lengths < 0, "#bd1f01", "#717581").tolist(),
         0.3,
         across=True,
     )
-    for place, name in enumerate(shown.index):
-        ax.text(
-            0.01,
-            place + 0.03,
-            shorten(name, 40),
-            fontsize=8,
-            transform=ax.get_yaxis_transform(),
-            **AS_TYPED,
-        )
-    ax.set(
-        xlim=(-reach if signed or (lengths < 0).any() else 0, reach),
-        ylim=(most - 0.4, -0.5),
-        yticks=[],
-    )
-    ax.spines["left"].set_visible(False)
+    name_rows(ax, shown.index)
+    ax.set(xlim=(-reach if signed or (lengths < 0).any() else 0, reach), ylim=(most - 0.5, -0.6))
     label(ax, unit, None, title)
 
 

@@ -13,7 +13,8 @@ from matplotlib.colors import Normalize, to_rgb
 from ..speech.features import N_BANDS, band_edges
 from .style import AS_TYPED, FAINT, INK, bars, label, name_ticks
 
-LEVELS = ScalarMappable(Normalize(0, 35), "magma")
+_TOP_DB = 55
+LEVELS = ScalarMappable(Normalize(0, _TOP_DB), "magma")
 """The colour scale of spectrograms, in dB above the features' floor."""
 _HERTZ = (250, 1000, 2000, 3500)
 
@@ -23,7 +24,7 @@ def _show(ax: Axes, colors: np.ndarray, extent: tuple[float, float, float, float
 
 
 def _levels(features: np.ndarray) -> np.ndarray:
-    return LEVELS.to_rgba(features * 10 / np.log(10))[..., :3]
+    return LEVELS.cmap(features * 10 / np.log(10) / _TOP_DB)[..., :3]
 
 
 def spectrogram(
@@ -41,6 +42,8 @@ def spectrogram(
     name_ticks(
         ax.yaxis, np.interp(_HERTZ, band_edges()[1:-1], range(N_BANDS)), np.divide(_HERTZ, 1000)
     )
+    if seconds is None:
+        name_ticks(ax.xaxis, (25, 50, 75), (25, 50, 75))
     label(ax, "time (s)" if seconds else "time (% of the word)", "frequency (kHz)", title)
 
 

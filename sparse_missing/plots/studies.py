@@ -15,6 +15,7 @@ from .style import (
     class_colors,
     label,
     legend,
+    name_rows,
     name_ticks,
     roomy,
     shorten,
@@ -88,10 +89,11 @@ def edr_against_aie(
             height = max(row.EDR, -104)
             ax.plot(row.AIE, height, "o", ms=10, mfc="none", color=INK, **fixed)
             ax.text(
-                row.AIE, height + 7, shorten(row.attribute), ha="center", fontsize=8, **AS_TYPED
+                row.AIE, height - 22 if height > -50 else height + 9, shorten(row.attribute), ha="center", fontsize=8, **AS_TYPED
             )
     ax.set(xlim=(0, 0.17), ylim=(-110, 135))
-    name_ticks(ax.yaxis, range(-100, 101, 50), ["≤ −100", "−50", 0, 50, 100])
+    name_ticks(ax.xaxis, (0, 0.05, 0.1, 0.15), (0, 0.05, 0.1, 0.15))
+    name_ticks(ax.yaxis, range(-100, 101, 50), ["−100", "−50", 0, 50, 100])
     names, marks = ["ours, 95% interval", "threshold", "published"], [ours, limit, theirs]
     count = 2 + (published is not None)
     legend(
@@ -140,26 +142,18 @@ def learning_curves(ax: Axes, accuracies: Mapping[str, Sequence[float]]) -> None
 
 
 def compensating_weights(ax: Axes, weights: pd.DataFrame, global_weight: float) -> None:
-    """C2's weights, (attributes x classes), as bars, and C1's one weight as a line."""
-    colors, values = class_colors(weights.shape[1]), weights.to_numpy(float)
-    width = 0.8 / weights.shape[1]
-    places = np.arange(len(weights))[:, None] - 0.4 + width * (np.arange(weights.shape[1]) + 0.5)
-    bars(ax, places.ravel(), values.ravel(), np.tile(colors, (len(weights), 1)), width, across=True)
+    """C2's largest weights, (attributes x classes), as bars, and C1's one weight as a line."""
+    sizes = abs(weights.to_numpy(float)).max(axis=1)
+    shown = weights.iloc[np.sort(np.argsort(-sizes)[: min(np.count_nonzero(sizes), 10)])]
+    colors, width = class_colors(weights.shape[1]), 0.55 / weights.shape[1]
+    places = np.arange(len(shown))[:, None] + width * (np.arange(weights.shape[1]) + 0.5)
+    bars(ax, places.ravel(), shown.to_numpy().ravel(), np.tile(colors, (len(shown) or 1, 1)), width, across=True)
+    name_rows(ax, shown.index)
     line: dict[str, Any] = {"color": INK, "ls": ":"}
-    ax.plot([global_weight] * 2, [-0.5, len(weights)], **line, scalex=False, scaley=False)
-    reach = roomy(max(1, abs(values).max(), abs(global_weight)))
-    ax.set(xlim=(-reach, reach), ylim=(len(weights) - 0.5, -0.5 - len(weights) / 14))
-    name_ticks(ax.yaxis, range(len(weights)), weights.index, 24, fontsize=7.5)
-    marks = [{"color": color, "lw": 5} for color in colors[:4]]
-    legend(
-        ax,
-        [*weights.columns[:4], "C1"],
-        [*marks, line],
-        loc="upper center",
-        ncols=5,
-        borderpad=0,
-        borderaxespad=0,
-        handlelength=1,
-        columnspacing=0.8,
-    )
-    label(ax, "weight of a gap (nats)", None, "C2's compensating weights")
+    slots = max(len(shown), 4)
+    ax.plot([global_weight] * 2, [-0.3, slots], **line, scalex=False, scaley=False)
+    reach = roomy(max(1, sizes.max(), abs(global_weight)))
+    ax.set(xlim=(-reach, reach), ylim=(slots - 0.3, -0.3 - slots / 10))
+    marks = [{"color": color, "lw": 5} for color in colors[:3]]
+    legend(ax, [*weights.columns[:3], "C1"], [*marks, line], loc="upper center", ncols=4, borderpad=0, handlelength=1, columnspacing=0.8)
+    label(ax, "weight of a gap (nats)", None, "C2's weights, by attribute and class")

@@ -13,7 +13,7 @@ from scipy.cluster import hierarchy
 from .features import N_BANDS
 from .frames import SAME_FRAME, SIZE, SMOOTH, pair, peak_level, smoothed_power
 
-_LOG_FLOOR = -11.0
+_LOG_FLOOR, _GROUP_FLOOR = -11.0, -7.0
 _FRAMES_PER_STATE, _ROUNDS = 1.3, 4
 _MOST_FINE_CODES, _EXEMPLARS_PER_GROUP = 2000, 2
 _PRIOR_FRAMES = 12.0
@@ -104,15 +104,12 @@ def _segment(words: list[np.ndarray], n_states: int) -> list[np.ndarray]:
         shared = (misses.T @ misses + _PRIOR_FRAMES * (np.eye(SIZE) + SMOOTH)) / (
             len(frames) + _PRIOR_FRAMES
         )
-        pulls = np.linalg.solve(shared + _STIFF * np.eye(SIZE), means.T)
+        pulls = np.linalg.solve(shared + np.eye(SIZE), means.T)
         costs[inside] = (
             np.einsum("ij,ji->i", means, pulls) / 2 - frames @ pulls + 1e4 * (counts == 0)
         )
         states = best_states(costs, lengths, 2)[inside]
     return np.split(states, lengths.cumsum()[:-1])
-
-
-_STIFF = 1.0
 
 
 def _group(
@@ -132,9 +129,6 @@ def _group(
         )
         - 1
     )
-
-
-_GROUP_FLOOR = -7.0
 
 
 def _means(frames: np.ndarray, codes: np.ndarray, n_codes: int) -> tuple[np.ndarray, np.ndarray]:

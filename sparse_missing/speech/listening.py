@@ -12,15 +12,16 @@ from .frames import BAND_DISTANCE, LAG, SAME_FRAME, SIZE, SMOOTH, loudness, pair
 from .matching import align, gaussian_distances, match
 
 _LOG_FLOOR = -9.0
-_EDGE, _CONTEXT = 9, 35
-_FREEDOM = 15.0
-_EDGE_PENALTY, _DOUBT = 3.0, 60.0
-_NOISE_PRIOR_FRAMES = 80.0
-_GAINS = (-0.7, 0.7)
-_LAG_CORRELATION = 0.3
-_COND = 0.5
-_NOISE_LEVEL, _NOISE_SMOOTH = 0.07, 0.1
-_EXTRA, _CROSS = 0.05, 0.1
+_EDGE, _CONTEXT = 9, 35  # frames: taken for noise at each end, and kept around the word
+_GAINS = (-0.7, 0.7)  # tried around the word's estimated log level
+# In nats: for a frame of the word in an edge, a clip with no margin, and swelling noise.
+_EDGE_PENALTY, _NO_MARGIN_DOUBT, _TREND_DOUBT = 3.0, 60.0, 15.0
+_FREEDOM = 15.0  # of Student's t
+_REPEATED_SHARE = 0.5
+_NOISE_PRIOR_FRAMES, _LAG_CORRELATION = 80.0, 0.3
+# Variance beyond what was seen: of the noise's level and colour, of every cell, and of cells
+# where speech and noise are equally loud and so interfere.
+_NOISE_LEVEL, _NOISE_COLOUR, _CELL, _INTERFERENCE = 0.07, 0.1, 0.05, 0.1
 
 
 class Noise(NamedTuple):
@@ -38,7 +39,7 @@ class Noise(NamedTuple):
         paired = pair(np.pad(misses, ((0, 0), (0, LAG))), np.zeros(N_BANDS))
         usual = _NOISE_PRIOR_FRAMES * _usual_covariance(variances + 0.02)
         covariance = (paired @ paired.T + usual) / (chosen.sum() + _NOISE_PRIOR_FRAMES)
-        return cls(np.tile(mean, 2), covariance + _NOISE_LEVEL + _NOISE_SMOOTH * SMOOTH)
+        return cls(np.tile(mean, 2), covariance + _NOISE_LEVEL + _NOISE_COLOUR * SMOOTH)
 
     @classmethod
     def beneath(cls, logs: np.ndarray) -> "Noise":
@@ -96,14 +97,14 @@ def _log_density(
     noise: np.ndarray,
 ) -> np.ndarray:
     """Student's t. Half of the earlier frame's own density is taken off, as it counts twice."""
-    extra = _EXTRA + _CROSS * presence * (1 - presence)
+    extra = _CELL + _INTERFERENCE * presence * (1 - presence)
     squares, volumes = gaussian_distances(frames, means, covariances, presence, noise, extra)
     tails = np.log(1 + squares / np.float32(_FREEDOM))
     both = np.float32(-(_FREEDOM + SIZE) / 2) * tails[1] - volumes[1, :, None] / 2
     return (
         both
-        + np.float32(_COND * (_FREEDOM + N_BANDS) / 2) * tails[0]
-        + _COND * volumes[0, :, None] / 2
+        + np.float32(_REPEATED_SHARE * (_FREEDOM + N_BANDS) / 2) * tails[0]
+        + _REPEATED_SHARE * volumes[0, :, None] / 2
     )
 
 
@@ -143,7 +144,7 @@ def _first_readings(power: np.ndarray) -> list[tuple[Scene, float]]:
     frames = np.arange(power.shape[1])
     edges = (frames < _EDGE) | (frames >= len(frames) - _EDGE)
     logs = _floored_logs(power)
-    readings = [(_scene(logs, Noise.beneath(logs), np.zeros_like(edges)), _DOUBT)]
+    readings = [(_scene(logs, Noise.beneath(logs), np.zeros_like(edges)), _NO_MARGIN_DOUBT)]
     if len(frames) >= 2 * _EDGE + 6:
         readings.append((_scene(logs, Noise.from_frames(logs, edges), edges), 0.0))
         trend = _trend(np.log(loudness(np.exp(logs))))
@@ -153,9 +154,6 @@ def _first_readings(power: np.ndarray) -> list[tuple[Scene, float]]:
             scene.trend = trend
             readings.append((scene, _TREND_DOUBT))
     return readings
-
-
-_TREND_DOUBT = 15.0
 
 
 def _floored_logs(power: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ from .observation import Observation
 NO_WORD = "no known word"
 LONGEST_WORD_SECONDS, MOST_WORDS, MOST_EXAMPLES = 3, 200, 30_000
 # In nats. Frames are not independent, so evidence is tempered wherever it is summed.
-_EXEMPLAR_HEAT, _CODEBOOK_HEAT, _CLASS_HEAT, _FINE_BONUS = 5.0, 20.0, 5.0, 25.0
+_EXEMPLAR_HEAT, _CODEBOOK_HEAT, _CLASS_HEAT, _FINE_BONUS = 5.0, 20.0, 10.0, 10.0
 
 
 @dataclass

@@ -16,7 +16,7 @@ from ..estimators.sparse_classifier import SparseClassifier
 from ..speech.audio import RATE
 from ..speech.baselines import FrameImputer, MaskedNeighbours, WordHMMs
 from ..speech.corpus import Corpus
-from ..speech.features import log_mel
+from ..speech.features import exemplar_rows, log_mel
 from ..speech.mixing import Mixture, mix
 from ..speech.observation import MASKS, observe
 from ..speech.recognizer import WordRecognizer
@@ -47,8 +47,8 @@ class _Models:
     def __getitem__(self, name: str) -> Any:
         labels = self._train.labels
         fit = {
-            "coder": lambda: SparseClassifier(rule="paper", n_jobs=1).fit(
-                self._words.reshape(len(labels), -1), labels
+            "coder": lambda: SparseClassifier(rule="paper", max_exemplars=30_000, n_jobs=1).fit(
+                *exemplar_rows(self._train.waves, labels)
             ),
             "hmms": lambda: WordHMMs().fit(self._words, labels),
             "frames": lambda: FrameImputer().fit(self._words),
