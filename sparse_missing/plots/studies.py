@@ -89,7 +89,12 @@ def edr_against_aie(
             height = max(row.EDR, -104)
             ax.plot(row.AIE, height, "o", ms=10, mfc="none", color=INK, **fixed)
             ax.text(
-                row.AIE, height - 22 if height > -50 else height + 9, shorten(row.attribute), ha="center", fontsize=8, **AS_TYPED
+                row.AIE,
+                height - 22 if height > -50 else height + 9,
+                shorten(row.attribute),
+                ha="center",
+                fontsize=8,
+                **AS_TYPED,
             )
     ax.set(xlim=(0, 0.17), ylim=(-110, 135))
     name_ticks(ax.xaxis, (0, 0.05, 0.1, 0.15), (0, 0.05, 0.1, 0.15))
@@ -147,7 +152,14 @@ def compensating_weights(ax: Axes, weights: pd.DataFrame, global_weight: float) 
     shown = weights.iloc[np.sort(np.argsort(-sizes)[: min(np.count_nonzero(sizes), 10)])]
     colors, width = class_colors(weights.shape[1]), 0.55 / weights.shape[1]
     places = np.arange(len(shown))[:, None] + width * (np.arange(weights.shape[1]) + 0.5)
-    bars(ax, places.ravel(), shown.to_numpy().ravel(), np.tile(colors, (len(shown) or 1, 1)), width, across=True)
+    bars(
+        ax,
+        places.ravel(),
+        shown.to_numpy().ravel(),
+        np.tile(colors, (len(shown) or 1, 1)),
+        width,
+        across=True,
+    )
     name_rows(ax, shown.index)
     line: dict[str, Any] = {"color": INK, "ls": ":"}
     slots = max(len(shown), 4)
@@ -155,5 +167,14 @@ def compensating_weights(ax: Axes, weights: pd.DataFrame, global_weight: float) 
     reach = roomy(max(1, sizes.max(), abs(global_weight)))
     ax.set(xlim=(-reach, reach), ylim=(slots - 0.3, -0.3 - slots / 10))
     marks = [{"color": color, "lw": 5} for color in colors[:3]]
-    legend(ax, [*weights.columns[:3], "C1"], [*marks, line], loc="upper center", ncols=4, borderpad=0, handlelength=1, columnspacing=0.8)
+    legend(
+        ax,
+        [*weights.columns[:3], "C1"],
+        [*marks, line],
+        loc="upper center",
+        ncols=4,
+        borderpad=0,
+        handlelength=1,
+        columnspacing=0.8,
+    )
     label(ax, "weight of a gap (nats)", None, "C2's weights, by attribute and class")

@@ -75,7 +75,14 @@ def name_ticks(
 def name_rows(ax: Axes, names: Iterable[Any]) -> None:
     """Names above rows 0, 1, 2... of bars. Unlike ticks, these are quick to change."""
     for place, name in enumerate(names):
-        ax.text(0.01, place - 0.06, shorten(name, 40), fontsize=8, transform=ax.get_yaxis_transform(), **AS_TYPED)
+        ax.text(
+            0.01,
+            place - 0.06,
+            shorten(name, 40),
+            fontsize=8,
+            transform=ax.get_yaxis_transform(),
+            **AS_TYPED,
+        )
     name_ticks(ax.yaxis, [], [])
     ax.spines["left"].set_visible(False)
 

@@ -15,7 +15,7 @@ STRIP = 32  # basis rows are padded to a multiple of this
 # that another coefficient reaches zero first, which swaps the two as a simplex pivot would.
 _PIVOT_FLOOR = 1e-13
 # Rows of the table of per-atom values.
-COEF, GRADIENT, TOLERANCE, SCALE, SIGN, SCHUR, NEWTON, FACTORS, N_FIELDS = range(9)
+COEF, GRADIENT, TOLERANCE, NORM, SCALE, SIGN, SCHUR, NEWTON, FACTORS, N_FIELDS = range(10)
 
 
 @helper

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 
 from . import active_set, scoring, working_set
-from .gram import PANEL
+from .gram import BLOCK, PANEL
 from .jit import aligned_empty
-from .scoring import TEAM, TILE, Dictionary
+from .scoring import TEAM, TILE, Dictionary, widen
 from .working_set import ALPHA, ENERGY, NEW_ATOMS, ONE_SIDED, RIDGE, SOLVED, SUPPORT, TARGET, WEIGHT
 
 
@@ -23,6 +23,10 @@ class Batch:
         normalize: bool,
     ) -> None:
         self.dictionary, self.positive = dictionary, bool(positive)
+        X = widen(X, np.nan)
+        weights, upper = (
+            part if part is None else widen(part, np.nan) for part in (weights, upper)
+        )
         n_rows, n_features = X.shape
         self.status = np.zeros((n_rows, working_set.N_FIELDS))
         self._cells = np.zeros((n_rows, working_set.N_PLANES, n_features))
@@ -49,14 +53,14 @@ class Batch:
         self._cosines = aligned_empty((n_teams * TEAM, len(dictionary.tiles) * TILE), np.float32)
         self._teams = (
             np.empty((n_teams, n_features), np.uint32),
-            np.empty((n_teams, TEAM, n_features), np.float32),
+            np.empty((n_teams, n_features, TEAM), np.float32),
             np.empty(n_teams, np.intp),
         )
         self._members, self._coef = np.zeros((n_rows, 0), np.uintp), np.zeros((n_rows, 0))
 
     def largest_penalty(self) -> np.ndarray:
         """For each row, the penalty at and above which every coefficient is zero."""
-        rows, atoms = np.arange(len(self.status)), self.dictionary.atoms
+        rows, atoms = np.arange(len(self.status)), self.dictionary.wide
         scoring.score(self.dictionary.tiles, self._pull, rows, *self._teams, self._cosines)
         strengths = self._cosines[: len(rows), : len(atoms)] * self._gains
         best = (strengths if self.positive else np.abs(strengths)).argmax(axis=1)
@@ -73,7 +77,7 @@ class Batch:
             scoring.score(self.dictionary.tiles, self._pull, rows, *self._teams, self._cosines)
             self._reserve(int(self.status[:, SUPPORT].max()))
             working_set.advance(
-                self.dictionary.atoms, self._scales, self._gains, rows, self._cosines,
+                self.dictionary.wide, self._scales, self._gains, rows, self._cosines,
                 self._cells, self._pull, self._members, self._coef, self.status, self.sizes,
                 self.positive, finished < max_iter, self._scratch,
             )  # fmt: skip
@@ -97,14 +101,14 @@ class Batch:
         (n_rows, capacity), n_features = self._coef.shape, self._pull.shape[1]
         if needed <= capacity:
             return
-        size = max(128, needed * 5 // 4)
+        size, width = max(128, needed * 5 // 4), -(-n_features // BLOCK) * BLOCK
         self._members = np.hstack([self._members, np.zeros((n_rows, size - capacity), np.uintp)])
         self._coef = np.hstack([self._coef, np.zeros((n_rows, size - capacity))])
         self._scratch = working_set.Scratch(
-            cells=np.empty(n_features, np.uintp),
-            spare=np.empty(max(size, n_features)),
+            blocks=np.empty(width, np.intp),
+            spare=aligned_empty((3, max(size, width))),
             table=np.empty((active_set.N_FIELDS, size)),
-            panels=aligned_empty((size * n_features,)),
+            copies=aligned_empty((size * width,)),
             products=aligned_empty((size * size,)),
             basis=aligned_empty(((size + 1) * (2 * size + active_set.STRIP),)),
         )

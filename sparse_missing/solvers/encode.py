@@ -15,8 +15,8 @@ from .parallel import map_chunks
 from .scoring import Dictionary
 from .working_set import ALPHA, ENERGY, GAP, SOLVED
 
-_CHUNK_BYTES = 2**24
-_CHUNK_ROWS = 100
+_CHUNK_BYTES = 2**25
+_CHUNK_ROWS = 300
 
 
 @dataclass(frozen=True)

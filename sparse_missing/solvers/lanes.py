@@ -10,11 +10,12 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 # Running sums that outgrow the registers spill to memory, so block sizes follow the processor.
 WIDE_REGISTERS = bool(binding.get_host_cpu_features().get("avx512f"))
-_INDEX = ir.IntType(32)
+_INDEX, _FUSED = ir.IntType(32), ("contract",)
 
 
 class Lanes(types.Type):
@@ -49,25 +50,90 @@ def zeros(_: Any, like: Any, count: Any) -> Any:
     return Lanes(like.dtype, count.literal_value)(like, count), generate
 
 
+def _load(context: Any, builder: Any, kind: Any, array: Any, offset: Any, lanes: Any) -> list[Any]:
+    return [
+        builder.load(at, align=1) for at in _addresses(context, builder, kind, array, offset, lanes)
+    ]
+
+
+def _split(builder: Any, lanes: Any) -> list[Any]:
+    return [builder.extract_value(lanes, part) for part in range(lanes.type.count)]
+
+
+def _fuse(builder: Any, running: Any, lefts: list[Any], rights: list[Any]) -> Any:
+    for part, (old, left, right) in enumerate(
+        zip(_split(builder, running), lefts, rights, strict=True)
+    ):
+        summed = builder.fadd(old, builder.fmul(left, right, flags=_FUSED), flags=_FUSED)
+        running = builder.insert_value(running, summed, part)
+    return running
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, offset: Any, count: Any) -> Any:
+    """array.flat[offset : offset + count]"""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = ir.Constant(context.get_value_type(signature.return_type), None)
+        for part, values in enumerate(_load(context, builder, array, *arguments[:2], lanes.type)):
+            lanes = builder.insert_value(lanes, values, part)
+        return lanes
+
+    return Lanes(array.dtype, count.literal_value)(array, types.intp, count), generate
+
+
 @intrinsic
-def add_scaled(_: Any, total: Any, factor: Any, array: Any, offset: Any) -> Any:
-    """total + factor * array.flat[offset : offset + len(total)]"""
+def add_scaled(_: Any, sums: Any, factor: Any, array: Any, offset: Any) -> Any:
+    """sums + factor * array.flat[offset : offset + len(sums)]"""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         running, scalar, source, start = arguments
         register = running.type.element
         first = builder.insert_element(ir.Constant(register, None), scalar, _INDEX(0))
         spread = builder.shuffle_vector(first, first, ir.VectorType(_INDEX, register.count)(None))
-        places = _addresses(context, builder, array, source, start, running.type)
-        for part, place in enumerate(places):
-            product = builder.fmul(spread, builder.load(place, align=1), flags=("contract",))
-            summed = builder.fadd(
-                builder.extract_value(running, part), product, flags=("contract",)
-            )
-            running = builder.insert_value(running, summed, part)
-        return running
+        values = _load(context, builder, array, source, start, running.type)
+        return _fuse(builder, running, [spread] * len(values), values)
 
-    return total(total, total.dtype, array, types.intp), generate
+    return sums(sums, sums.dtype, array, types.intp), generate
+
+
+@intrinsic
+def add_product(_: Any, sums: Any, left: Any, right: Any) -> Any:
+    """sums + left * right"""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _fuse(builder, arguments[0], *(_split(builder, side) for side in arguments[1:]))
+
+    return sums(sums, left, right), generate
+
+
+@intrinsic
+def total(_: Any, values: Any) -> Any:
+    """The sum of one register's lanes, by folding it in halves."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (vector,) = _split(builder, arguments[0])
+        while (half := vector.type.count // 2) > 0:
+            picks = (ir.VectorType(_INDEX, half)(list(range(at, at + half))) for at in (0, half))
+            vector = builder.fadd(*(builder.shuffle_vector(vector, vector, pick) for pick in picks))
+        return builder.extract_element(vector, _INDEX(0))
+
+    return values.dtype(values), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Start fetching the cache line of array.flat[offset]."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        line = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        kind = ir.FunctionType(ir.VoidType(), [line.type, _INDEX, _INDEX, _INDEX])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [line, _INDEX(0), _INDEX(2), _INDEX(1)])
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp), generate
 
 
 @intrinsic

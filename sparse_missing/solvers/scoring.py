@@ -5,12 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from .jit import aligned_empty, frozen, kernel
+from .gram import BLOCK
+from .jit import aligned_empty, frozen, helper, kernel
 from .lanes import WIDE_REGISTERS, add_scaled, store, zeros
 
 # Atoms scored at once; a tile stays in the L2 cache while all rows visit it.
-TILE = 32 if WIDE_REGISTERS else 24
+TILE = 64 if WIDE_REGISTERS else 24
 TEAM = 4  # rows that share each load from a tile
+
+
+def widen(rows: np.ndarray, filler: float) -> np.ndarray:
+    """The kernels read whole blocks, so rows shorter than one are padded."""
+    short = BLOCK - rows.shape[1]
+    return (
+        np.pad(rows.astype(float), ((0, 0), (0, short)), constant_values=filler)
+        if short > 0
+        else rows
+    )
 
 
 class Dictionary:
@@ -18,11 +29,12 @@ class Dictionary:
 
     def __init__(self, atoms: np.ndarray) -> None:
         self.atoms = frozen(atoms)
-        n_atoms, n_features = self.atoms.shape
+        self.wide = frozen(widen(self.atoms, 0.0))
+        n_atoms, n_features = self.wide.shape
         self.norms = np.empty(n_atoms)
         self.tiles = aligned_empty((-(-n_atoms // TILE), n_features, TILE), np.float32)
         self.tiles[-1] = 0
-        _fill_tiles(self.atoms, self.norms, self.tiles)
+        _fill_tiles(self.wide, self.norms, self.tiles)
         if not np.isfinite(self.norms).all():
             atom = np.flatnonzero(~np.isfinite(self.norms))[0]
             raise ValueError(
@@ -32,7 +44,7 @@ class Dictionary:
 
     @cached_property
     def squares(self) -> np.ndarray:
-        return self.atoms**2
+        return self.wide**2
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Dictionary, (self.atoms,)
@@ -50,6 +62,26 @@ def _fill_tiles(atoms: np.ndarray, norms: np.ndarray, tiles: np.ndarray) -> None
             column[cell] = values[cell] * scale
 
 
+@helper
+def _pack(pull: np.ndarray, team: np.ndarray, cells: np.ndarray, values: np.ndarray) -> int:
+    """List the cells that any of the team's rows has, with each row's unit-norm values there."""
+    last, count = len(team) - 1, 0
+    a, b, c, d = pull[team[0]], pull[team[min(1, last)]], pull[team[min(2, last)]], pull[team[last]]
+    for cell in range(len(a)):
+        cells[cell] = (a[cell] != 0) | (b[cell] != 0) | (c[cell] != 0) | (d[cell] != 0)
+    for cell in range(len(a)):
+        needed, cells[count] = cells[cell], cell
+        count += needed
+    for seat in range(TEAM):
+        row, energy = pull[team[min(seat, last)]], 1e-300
+        for cell in range(len(row)):
+            energy += row[cell] * row[cell]
+        scale = 1 / np.sqrt(energy)
+        for k in range(count):
+            values[k, seat] = row[cells[k]] * scale
+    return count
+
+
 @kernel
 def score(
     tiles: np.ndarray,
@@ -63,21 +95,7 @@ def score(
     """cosines[i] = each atom's cosine with pull[rows[i]]. A team skips the cells it all lacks."""
     n_teams = -(-len(rows) // TEAM)
     for team in range(n_teams):
-        packed = values[team]
-        for seat in range(TEAM):
-            residual, energy = pull[rows[min(team * TEAM + seat, len(rows) - 1)]], 1e-300
-            for cell in range(len(residual)):
-                energy += residual[cell] * residual[cell]
-            scale = 1 / np.sqrt(energy)
-            for cell in range(len(residual)):
-                packed[seat, cell] = residual[cell] * scale
-        count = 0
-        for cell in range(pull.shape[1]):
-            cells[team, count], needed = cell, False
-            for seat in range(TEAM):
-                needed |= packed[seat, cell] != 0
-            count += needed
-        counts[team] = count
+        counts[team] = _pack(pull, rows[team * TEAM : (team + 1) * TEAM], cells[team], values[team])
     for index in range(len(tiles)):
         tile = tiles[index]
         for team in range(n_teams):
@@ -85,10 +103,10 @@ def score(
             a = b = c = d = zeros(tile, TILE)
             for k in range(counts[team]):
                 cell = cells[team, k]
-                a = add_scaled(a, packed[0, cell], tile, cell * TILE)
-                b = add_scaled(b, packed[1, cell], tile, cell * TILE)
-                c = add_scaled(c, packed[2, cell], tile, cell * TILE)
-                d = add_scaled(d, packed[3, cell], tile, cell * TILE)
+                a = add_scaled(a, packed[k, 0], tile, cell * TILE)
+                b = add_scaled(b, packed[k, 1], tile, cell * TILE)
+                c = add_scaled(c, packed[k, 2], tile, cell * TILE)
+                d = add_scaled(d, packed[k, 3], tile, cell * TILE)
             store(a, cosines[team * TEAM], index * TILE)
             store(b, cosines[team * TEAM + 1], index * TILE)
             store(c, cosines[team * TEAM + 2], index * TILE)

@@ -5,11 +5,12 @@ import numpy as np
 from .jit import helper
 
 RELATIVE_TOLERANCE = 1e-10
+_NEARLY = 0.85
 _FLOAT32_ROUNDING = 2.0**-24
 
 
 @helper
-def correlate(atom: np.ndarray, pull: np.ndarray, weight: np.ndarray) -> tuple[float, float]:
+def _correlate(atom: np.ndarray, pull: np.ndarray, weight: np.ndarray) -> tuple[float, float]:
     """The atom's product with the weighted residual, and its norm over the row's cells."""
     product = energy = 0.0
     for cell in range(len(atom)):
@@ -54,6 +55,7 @@ def strongest(
 ) -> int:
     """Fill `chosen` with the atoms that violate optimality most, and return how many.
 
+    Spare places go to atoms that nearly do, since they tend to be the next round's violators.
     An atom's gradient is cosine * gain * |pull|. Atoms whose cosine is NaN are passed over.
     """
     length, heaviest = 0.0, 0.0
@@ -68,13 +70,13 @@ def strongest(
         for atom in range(len(gains)):
             cosines[atom] = abs(cosines[atom])
     found, threshold = 0, alpha / length
-    bar = _raise_bar(cosines, gains, margin, threshold, len(chosen))
+    bar = _raise_bar(cosines, gains, margin, _NEARLY * threshold, len(chosen))
     for atom in range(len(gains)):
         strength = (cosines[atom] + margin) * gains[atom]
         if not strength > bar:
             continue
-        if strength - 2 * margin * gains[atom] <= threshold:
-            product, norm = correlate(atoms[atom], pull, weight)
+        if strength - 2 * margin * gains[atom] <= threshold < strength:
+            product, norm = _correlate(atoms[atom], pull, weight)
             strength = (product if positive else abs(product)) * scales[atom] / length
             tolerance = threshold * RELATIVE_TOLERANCE + noise * norm * scales[atom] / length
             if strength <= max(bar, threshold + tolerance):
@@ -87,4 +89,4 @@ def strongest(
         chosen[place], strengths[place] = atom, strength
         if found == len(chosen):
             bar = strengths[found - 1]
-    return found
+    return found if found and strengths[0] > threshold else 0

@@ -5,49 +5,54 @@ from typing import NamedTuple
 import numpy as np
 
 from . import active_set, gram
-from .active_set import COEF, GRADIENT, SCALE, TOLERANCE
+from .active_set import COEF, GRADIENT, NORM, SCALE, TOLERANCE
 from .gram import PANEL
 from .jit import helper, kernel
-from .selection import RELATIVE_TOLERANCE, correlate, strongest
+from .selection import RELATIVE_TOLERANCE, strongest
 
 NEW_ATOMS = 16  # violators that may join in a round; more when the support is large
 _ROUNDING = 16 * np.finfo(np.float64).eps
 # A row's status. ENERGY is its squared residual and SLOPE is d(ENERGY) / d(ALPHA^2).
-ALPHA, RIDGE, GAP, ENERGY, SLOPE, SUPPORT, SOLVED, N_FIELDS = range(8)
+# REACH is the size of the terms that its fit sums, which sets the rounding error.
+ALPHA, RIDGE, GAP, ENERGY, SLOPE, REACH, SUPPORT, SOLVED, N_FIELDS = range(9)
 # A row's cells. A one-sided cell counts only while the fit exceeds its target.
 TARGET, WEIGHT, ONE_SIDED, FIT, N_PLANES = range(5)
 
 
 class Scratch(NamedTuple):
-    cells: np.ndarray
+    blocks: np.ndarray
     spare: np.ndarray
     table: np.ndarray
-    panels: np.ndarray
+    copies: np.ndarray
     products: np.ndarray
     basis: np.ndarray
 
 
 @helper
 def _measure(
-    atoms: np.ndarray,
-    scales: np.ndarray,
-    members: np.ndarray,
-    coef: np.ndarray,
-    first: int,
-    pull: np.ndarray,
-    weight: np.ndarray,
-    ridge: float,
-    table: np.ndarray,
-) -> float:
-    """Tabulate members[first:] exactly. Returns the size of the terms that their fit sums."""
-    reach = 0.0
-    for j in range(first, len(members)):
-        product, norm = correlate(atoms[members[j]], pull, weight)
+    atoms: np.ndarray, scales: np.ndarray, members: np.ndarray, coef: np.ndarray, cells: np.ndarray,
+    pull: np.ndarray, ridge: float, scratch: Scratch,
+) -> int:  # fmt: skip
+    """Copy and tabulate the members over the observed cells and the bounds now exceeded.
+
+    Returns the width of a copy.
+    """
+    counted, roots, misses = scratch.spare[0, : len(pull)], scratch.spare[1], scratch.spare[2]
+    for cell in range(len(pull)):
+        idle = (cells[ONE_SIDED, cell] != 0) & (pull[cell] == 0)
+        counted[cell] = 0.0 if idle else cells[WEIGHT, cell]
+    blocks, table = scratch.blocks[: gram.find_blocks(counted, scratch.blocks)], scratch.table
+    gram.pack(counted, pull, blocks, roots, misses)
+    width = len(blocks) * gram.BLOCK
+    for j in range(len(members)):
+        upcoming = atoms[members[min(j + 2, len(members) - 1)]]
+        product, norm = gram.gather(
+            atoms[members[j]], upcoming, blocks, roots, misses, scratch.copies[j * width :]
+        )
         scale = table[SCALE, j] = scales[members[j]]
-        table[COEF, j], table[TOLERANCE, j] = coef[j], norm * scale
+        table[COEF, j], table[NORM, j] = coef[j], norm * scale
         table[GRADIENT, j] = product * scale - ridge * coef[j]
-        reach += abs(coef[j]) * norm * scale
-    return reach
+    return width
 
 
 @helper
@@ -58,7 +63,7 @@ def _certify(
     alpha = status[ALPHA]
     solved, largest, l1, l2, inner = size == status[SUPPORT], alpha, 0.0, 0.0, 0.0
     for j in range(size):
-        value, gradient, slack = table[COEF, j], table[GRADIENT, j], table[TOLERANCE, j] * noise
+        value, gradient, slack = table[COEF, j], table[GRADIENT, j], table[NORM, j] * noise
         table[TOLERANCE, j] = slack + alpha * RELATIVE_TOLERANCE
         largest = max(largest, (gradient if positive else abs(gradient)) - slack)
         solved &= abs(gradient - (alpha if value > 0 else -alpha)) <= table[TOLERANCE, j]
@@ -103,57 +108,45 @@ def _move(
     cells: np.ndarray,
     pull: np.ndarray,
     status: np.ndarray,
-    table: np.ndarray,
-    trial: np.ndarray,
+    scratch: Scratch,
     noise: float,
 ) -> None:
     """Go to the working set's optimum, or part of the way if that crosses too many bounds."""
-    new = table[COEF]
+    table, trial, new = scratch.table, scratch.spare[0, : len(pull)], scratch.table[COEF]
+    blocks = scratch.blocks[: gram.find_blocks(cells[WEIGHT], scratch.blocks)]
     for cell in range(len(trial)):
         trial[cell] = 0.0
     for j in range(len(members)):
-        value, atom = new[j] * table[SCALE, j], atoms[members[j]]
-        if value != 0:
-            for cell in range(len(trial)):
-                trial[cell] += value * atom[cell]
+        if new[j] != 0 and len(blocks):
+            gram.accumulate(new[j] * table[SCALE, j], atoms[members[j]], blocks, trial)
     length, ceiling = 1.0, _objective(cells, trial, coef, new, 0.0, status)
     ceiling += noise * (np.sqrt(ceiling) + noise)
     while not _objective(cells, trial, coef, new, length, status) <= ceiling:
         length /= 2
         if length < 1e-12:
             return
-    energy, support = 0.0, 0
+    energy, reach, support = 0.0, 0.0, 0
     for j in range(len(members)):
         members[support], coef[support] = members[j], (1 - length) * coef[j] + length * new[j]
+        reach += abs(coef[support]) * table[NORM, j]
         support += coef[support] != 0
     for cell in range(len(trial)):
         cells[FIT, cell] = (1 - length) * cells[FIT, cell] + length * trial[cell]
         miss = _miss(cells, cell, cells[FIT, cell])
         pull[cell] = cells[WEIGHT, cell] * miss
         energy += pull[cell] * miss
-    status[ENERGY], status[SUPPORT] = energy, support
+    status[ENERGY], status[REACH], status[SUPPORT] = energy, reach, support
 
 
 @helper
-def _pad(members: np.ndarray, table: np.ndarray, size: int) -> int:
+def _pad(copies: np.ndarray, table: np.ndarray, size: int, width: int) -> int:
     """Fill the last panel with atoms that can never enter."""
     padded = -(-size // PANEL) * PANEL
     for j in range(size, padded):
-        members[j] = members[0]
         table[COEF, j] = table[GRADIENT, j] = table[SCALE, j] = table[TOLERANCE, j] = 0.0
+    for cell in range(size * width, padded * width):
+        copies[cell] = 0.0
     return padded
-
-
-@helper
-def _counted(cells: np.ndarray, pull: np.ndarray, counted: np.ndarray, roots: np.ndarray) -> int:
-    """List the observed cells and the bounds now exceeded, with their weights' square roots."""
-    count = 0
-    for cell in range(len(pull)):
-        counted[count], roots[count] = cell, cells[WEIGHT, cell]
-        count += (cells[WEIGHT, cell] > 0) & ((cells[ONE_SIDED, cell] == 0) | (pull[cell] != 0))
-    for k in range(count):
-        roots[k] = np.sqrt(roots[k])
-    return count
 
 
 @kernel
@@ -174,7 +167,7 @@ def advance(
     scratch: Scratch,
 ) -> None:
     """`all_cosines` follows `rows`; scales and gains have one row for each row, or one for all."""
-    counted, spare, table, panels, products, basis = scratch
+    _, spare, table, copies, products, basis = scratch
     for place in range(len(rows)):
         row, cosines = rows[place], all_cosines[place]
         scales, gains = all_scales[row % len(all_scales)], all_gains[row % len(all_gains)]
@@ -182,26 +175,21 @@ def advance(
         members, coef, weight = all_members[row], all_coef[row], cells[WEIGHT]
         alpha, ridge, active = status[ALPHA], status[RIDGE], int(status[SUPPORT])
 
-        reach = _measure(
-            atoms, scales, members[:active], coef, np.intp(0), pull, weight, ridge, table
-        )
-        noise = _ROUNDING * (sizes[row] + reach)
+        noise = _ROUNDING * (sizes[row] + status[REACH])
         for j in range(active):
             cosines[members[j]] = np.nan
         room = members[active : -(-(active + max(NEW_ATOMS, active // 2)) // PANEL) * PANEL]
         size = active + strongest(
-            atoms, scales, gains, cosines, pull, weight, alpha, noise, positive, room, spare
+            atoms, scales, gains, cosines, pull, weight, alpha, noise, positive, room, spare[0]
         )
         for j in range(active, size):
             coef[j] = 0.0
-        _measure(atoms, scales, members[:size], coef, active, pull, weight, ridge, table)
+        width = _measure(atoms, scales, members[:size], coef, cells, pull, ridge, scratch)
         _certify(table, size, noise, positive, status)
         if status[SOLVED] or not may_move:
             continue
 
-        padded, count = _pad(members, table, size), _counted(cells, pull, counted, spare)
-        gram.gather(atoms, members[:padded], counted[:count], spare, panels)
-        gram.multiply(panels, count, padded, products)
+        padded = _pad(copies, table, size, width)
+        gram.multiply(copies, width, padded, products)
         status[SLOPE] = active_set.minimise(products, basis, table, padded, alpha, ridge, positive)
-        trial = spare[: len(pull)]
-        _move(atoms, members[:size], coef[:size], cells, pull, status, table, trial, noise)
+        _move(atoms, members[:size], coef[:size], cells, pull, status, scratch, noise)
