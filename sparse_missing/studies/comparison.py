@@ -51,7 +51,7 @@ class _Encoded(BaseEstimator):
         return self.space_.features(values) if self.one_hot else values
 
 
-def _usual_picks() -> dict[str, Any]:
+def usual_picks() -> dict[str, Any]:
     imputing = make_pipeline(KNNImputer(), LogisticRegression(max_iter=1000))
     return {
         "HistGradientBoosting": _Encoded(HistGradientBoostingClassifier(random_state=0)),
@@ -117,7 +117,7 @@ def compare(
         "MaxEntClassifier": MaxEntClassifier(n_jobs=1),
         "SparseClassifier": SparseClassifier(n_jobs=1),
     }
-    methods = ours | dict(_usual_picks() if estimators is None else estimators)
+    methods = ours | dict(usual_picks() if estimators is None else estimators)
     kinds, rates = [mechanisms] if isinstance(mechanisms, str) else list(mechanisms), list(rates)
     conditions = [(kind, float(rate)) for kind in kinds for rate in rates]
     for kind, rate in [*conditions, (training_mechanism, training_rate)]:
