@@ -49,7 +49,8 @@ class Space:
         self.means = np.nansum(raw, axis=0) / count
         spread = np.sqrt(np.nansum((raw - self.means) ** 2, axis=0) / count)
         self.spreads = np.where(spread > 0, spread, 1.0)
-        self._scales = np.where(self._numeric & (rule != "paper"), self.spreads, 1.0)
+        span = np.fmax.reduce(raw) - np.fmin.reduce(raw) if rule == "residual" else self.spreads
+        self._scales = np.where(self._numeric & (rule != "paper") & (span > 0), span, 1.0)
         self._centres = self.means if rule == "vote" else np.zeros_like(self.means)
         if rule == "vote":
             self._scales[~self._numeric] = _CATEGORY_SCALE

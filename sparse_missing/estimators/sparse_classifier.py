@@ -35,7 +35,7 @@ class SparseClassifier(TableClassifier, SparseEstimator):
     ----------
     rule : {"auto", "paper", "residual", "vote"}
         "paper" is Eq. 4 and 5 on the numbers as given: signed weights, and the class with the
-        least residual wins. "residual" first divides each column by its spread. "vote" codes
+        least residual wins. "residual" first divides each column by its range. "vote" codes
         centred rows with non-negative weights and a ridge, and counts each class's weight.
         "auto" takes whichever of the last two does best on held-out, masked training rows.
     sparsity : float or "auto"

@@ -12,7 +12,7 @@ from .calibration import deal_folds, random_gaps
 from .exemplars import Exemplars, Recipe, Space, choose_exemplars
 from .sparse_base import SparseEstimator
 
-_RECIPES = (Recipe("vote", 0.2, 3.0), Recipe("vote", 0.05, 0.3), Recipe("residual", 0.01))
+_RECIPES = (Recipe("vote", 0.05, 1.5), Recipe("vote", 0.03, 0.2), Recipe("residual", 0.01))
 _FOLDS, _MOST_JUDGES = 5, 200
 
 

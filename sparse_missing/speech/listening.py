@@ -17,7 +17,7 @@ _GAINS = (-0.7, 0.7)  # tried around the word's estimated log level
 # In nats: for a frame of the word in an edge, a clip with no margin, and swelling noise.
 _EDGE_PENALTY, _NO_MARGIN_DOUBT, _TREND_DOUBT = 3.0, 60.0, 15.0
 _FREEDOM = 15.0  # of Student's t
-_REPEATED_SHARE = 0.5
+_REPEATED_SHARE, _STEADY_RISE = 0.5, 0.65
 _NOISE_PRIOR_FRAMES, _LAG_CORRELATION = 80.0, 0.3
 # Variance beyond what was seen: of the noise's level and colour, of every cell, and of cells
 # where speech and noise are equally loud and so interfere.
@@ -67,6 +67,12 @@ class Scene:
     """What the word pays for each frame, which is more where the noise was measured."""
     start: int = 0
     trend: np.ndarray | None = None
+
+    @property
+    def is_steady(self) -> bool:
+        """Whether no patch of 5 bands by 140 ms rises further than steady noise does by chance."""
+        power = np.exp(self.logs - np.median(self.logs, axis=1, keepdims=True))
+        return bool(np.log(ndimage.uniform_filter(power, (5, 7)).max()) < _STEADY_RISE)
 
     def adapt(self, means: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean of log(speech + noise), and the chance that speech is the louder: a soft mask.

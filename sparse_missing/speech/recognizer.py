@@ -27,6 +27,7 @@ NO_WORD = "no known word"
 LONGEST_WORD_SECONDS, MOST_WORDS, MOST_EXAMPLES = 3, 200, 30_000
 # In nats. Frames are not independent, so evidence is tempered wherever it is summed.
 _EXEMPLAR_HEAT, _CODEBOOK_HEAT, _CLASS_HEAT, _FINE_BONUS = 5.0, 20.0, 10.0, 10.0
+_STEADY_DOUBT = 13.0  # about what the best of many exemplars gains on steady noise by chance
 
 
 @dataclass
@@ -160,7 +161,8 @@ class WordRecognizer(ClassifierMixin, BaseEstimator):
             np.maximum.at(tops, self._labels, scores)
             odds = np.bincount(self._labels, np.exp((scores - tops[self._labels]) / _EXEMPLAR_HEAT))
             by_book.append(tops + _EXEMPLAR_HEAT * np.log(odds / np.bincount(self._labels)))
-        broad, fine = by_book[0] - _FINE_BONUS, by_book[1]
+        doubt = _STEADY_DOUBT * hearings[0].scene.is_steady
+        broad, fine = by_book[0] - _FINE_BONUS - doubt, by_book[1] - doubt
         return _CODEBOOK_HEAT * np.logaddexp(broad / _CODEBOOK_HEAT, fine / _CODEBOOK_HEAT)
 
     def _decide(self, scores: np.ndarray) -> np.ndarray:
