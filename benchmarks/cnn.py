@@ -38,20 +38,41 @@ class CNN:
         rng = np.random.default_rng(0)
         torch.manual_seed(0)
         self.classes_, labels = np.unique(corpus.labels, return_inverse=True)
-        rows, noises, pictures = np.arange(len(corpus)).repeat(max(6, 16_000 // len(corpus))), _noises(corpus, rng), []
+        rows, noises, pictures = (
+            np.arange(len(corpus)).repeat(max(6, 16_000 // len(corpus))),
+            _noises(corpus, rng),
+            [],
+        )
         for seed, row in enumerate(rows):
             alone = replace(corpus, waves=[corpus.waves[row]])
-            pictures.append(_picture(next(trials(alone, noises[rng.integers(5)], rng.uniform(-7, 25), seed)).wave))
+            pictures.append(
+                _picture(
+                    next(trials(alone, noises[rng.integers(5)], rng.uniform(-7, 25), seed)).wave
+                )
+            )
         layers: list[nn.Module] = []
         for inputs, outputs, stride in [(32, 48, 1), (48, 64, 2), (64, 64, 2), (64, 96, 2)]:
-            layers += [nn.Conv1d(inputs, outputs, 9, stride, 4, bias=False), nn.BatchNorm1d(outputs), nn.ReLU()]
-        head = nn.AdaptiveMaxPool1d(1), nn.Flatten(), nn.Dropout(0.2), nn.Linear(96, len(self.classes_))
+            layers += [
+                nn.Conv1d(inputs, outputs, 9, stride, 4, bias=False),
+                nn.BatchNorm1d(outputs),
+                nn.ReLU(),
+            ]
+        head = (
+            nn.AdaptiveMaxPool1d(1),
+            nn.Flatten(),
+            nn.Dropout(0.2),
+            nn.Linear(96, len(self.classes_)),
+        )
         self._net = nn.Sequential(*layers, *head)
         self._train(torch.from_numpy(np.array(pictures)), torch.from_numpy(labels[rows]), rng)
         return self
 
-    def _train(self, pictures: torch.Tensor, labels: torch.Tensor, rng: np.random.Generator) -> None:
-        batches = [batch for _ in range(_EPOCHS) for batch in torch.randperm(len(labels)).split(_BATCH)]
+    def _train(
+        self, pictures: torch.Tensor, labels: torch.Tensor, rng: np.random.Generator
+    ) -> None:
+        batches = [
+            batch for _ in range(_EPOCHS) for batch in torch.randperm(len(labels)).split(_BATCH)
+        ]
         optimiser = torch.optim.AdamW(self._net.parameters(), weight_decay=0.05)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, len(batches))
         loss = nn.CrossEntropyLoss(label_smoothing=0.05)

@@ -17,7 +17,9 @@ TUNED_THRESHOLD_DB = -4
 
 
 def table_1(corpus: Corpus, sounds: Noises) -> pd.DataFrame:
-    results = studies.speech_study(corpus, methods=["Baseline", "SC", "SI", "kNN"], noises=sounds, cache=False)
+    results = studies.speech_study(
+        corpus, methods=["Baseline", "SC", "SI", "kNN"], noises=sounds, cache=False
+    )
     missing = results[results["mask"] == "oracle"].groupby("snr_db", sort=False)["missing"].mean()
     print("Share missing under the oracle mask:", missing.round(2).to_dict())
     return studies.table_1(results)
@@ -25,8 +27,12 @@ def table_1(corpus: Corpus, sounds: Noises) -> pd.DataFrame:
 
 def oracle(corpus: Corpus, sounds: Noises) -> pd.DataFrame:
     train, test = corpus.train, corpus.test
-    tuned = SparseClassifier(rule="paper", max_exemplars=10_000).fit(*speech.exemplar_rows(train.waves, train.labels))
-    default = SparseClassifier().fit([speech.log_mel(wave).ravel() for wave in train.waves], train.labels)
+    tuned = SparseClassifier(rule="paper", max_exemplars=10_000).fit(
+        *speech.exemplar_rows(train.waves, train.labels)
+    )
+    default = SparseClassifier().fit(
+        [speech.log_mel(wave).ravel() for wave in train.waves], train.labels
+    )
     settings = {
         "oracle mask at -4 dB, cropped exemplars, bounds": (tuned, TUNED_THRESHOLD_DB, True),
         "oracle mask at 0 dB, SparseClassifier(), no bounds": (default, 0, False),
@@ -47,7 +53,10 @@ def blind(build: Callable[[], Any], corpus: Corpus, sounds: Noises) -> pd.DataFr
     splits = {
         "2,700 words": [(train, test)],
         "12 a word": [(train.subset(train.takes < 7), test)],
-        "unheard speaker": [(train.subset(train.speakers != s), test.subset(test.speakers == s)) for s in np.unique(test.speakers)],
+        "unheard speaker": [
+            (train.subset(train.speakers != s), test.subset(test.speakers == s))
+            for s in np.unique(test.speakers)
+        ],
     }
     rows = []
     for split, folds in splits.items():
@@ -56,18 +65,37 @@ def blind(build: Callable[[], Any], corpus: Corpus, sounds: Noises) -> pd.DataFr
             model = build().fit(known)
             rows.append((split, "fit, s", time.perf_counter() - start))
             for snr, noise in [(snr, noise) for snr in (40, 5, 0, -5) for noise in sounds.values()]:
-                waves, start = [mixture.wave for mixture in trials(unknown, noise, snr)], time.perf_counter()
-                rows.append((split, f"{snr} dB", 100 * np.mean(model.predict(waves, RATE) == unknown.labels)))
+                waves, start = (
+                    [mixture.wave for mixture in trials(unknown, noise, snr)],
+                    time.perf_counter(),
+                )
+                rows.append(
+                    (
+                        split,
+                        f"{snr} dB",
+                        100 * np.mean(model.predict(waves, RATE) == unknown.labels),
+                    )
+                )
                 rows.append((split, "ms a word", 1e3 * (time.perf_counter() - start) / len(waves)))
-    return pd.DataFrame(rows, columns=["split", "", "value"]).pivot_table("value", "split", "", sort=False)
+    return pd.DataFrame(rows, columns=["split", "", "value"]).pivot_table(
+        "value", "split", "", sort=False
+    )
 
 
 def refusals(corpus: Corpus, sounds: Noises) -> pd.Series:
     """The per cent of 1.2 s excerpts of plain noise that get "no known word"."""
     model = speech.WordRecognizer().fit(corpus.train)
     sounds = sounds | {name: datasets.load_noise(name) for name in ("white", "car", "babble")}
-    clips = {name: np.split(noise[: len(noise) // 9600 * 9600], len(noise) // 9600) for name, noise in sounds.items()}
-    return pd.Series({name: 100 * np.mean(model.predict(waves, RATE) == speech.NO_WORD) for name, waves in clips.items()})
+    clips = {
+        name: np.split(noise[: len(noise) // 9600 * 9600], len(noise) // 9600)
+        for name, noise in sounds.items()
+    }
+    return pd.Series(
+        {
+            name: 100 * np.mean(model.predict(waves, RATE) == speech.NO_WORD)
+            for name, waves in clips.items()
+        }
+    )
 
 
 def _cnn() -> Any:
@@ -89,4 +117,9 @@ if __name__ == "__main__":
     for part in chosen.only:
         began = time.perf_counter()
         result = PARTS[part](datasets.load_fsdd(), noises(chosen.data))
-        print(f"{part}, in {time.perf_counter() - began:.0f} s", result.round(1).to_string(), sep="\n", flush=True)
+        print(
+            f"{part}, in {time.perf_counter() - began:.0f} s",
+            result.round(1).to_string(),
+            sep="\n",
+            flush=True,
+        )

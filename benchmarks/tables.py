@@ -25,7 +25,12 @@ Tables = dict[str, pd.DataFrame]
 
 def gappy_tables(data: Path) -> Tables:
     kinds = json.loads((data / "tables" / "categorical.json").read_text())
-    return {name: read_table(data / "tables" / f"{name}.csv", categorical=[*columns, "target"], quiet=True) for name, columns in kinds.items()}
+    return {
+        name: read_table(
+            data / "tables" / f"{name}.csv", categorical=[*columns, "target"], quiet=True
+        )
+        for name, columns in kinds.items()
+    }
 
 
 def interaction_tables(data: Path) -> Tables:
@@ -34,7 +39,9 @@ def interaction_tables(data: Path) -> Tables:
     for name in ("adult-test.csv", "car.arff", "tic-tac-toe.arff", "segment.arff"):
         frame = read_table(data / "as_saved" / name, quiet=True).head(4000)
         frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
-        tables[name] = frame.set_axis([*(f"x{i}" for i in range(frame.shape[1] - 1)), "target"], axis=1)
+        tables[name] = frame.set_axis(
+            [*(f"x{i}" for i in range(frame.shape[1] - 1)), "target"], axis=1
+        )
     return tables
 
 
@@ -53,7 +60,12 @@ def impute(tables: Tables) -> pd.DataFrame:
         encoder = TableEncoder(hidden)
         truth, given = encoder.encode(X).values, encoder.encode(hidden).values
         space, judged = Space(given, encoder.n_levels, "vote"), np.isnan(given) & ~np.isnan(truth)
-        for imputer in (SparseImputer(), KNNImputer(), IterativeImputer(random_state=0), SimpleImputer()):
+        for imputer in (
+            SparseImputer(),
+            KNNImputer(),
+            IterativeImputer(random_state=0),
+            SimpleImputer(),
+        ):
             start = time.perf_counter()
             ours = isinstance(imputer, SparseImputer)
             filled = imputer.fit_transform(hidden if ours else space.features(given))
@@ -61,8 +73,18 @@ def impute(tables: Tables) -> pd.DataFrame:
             misses = (encoder.encode(filled).values if ours else space.values(filled)) - truth
             numbers = (misses / space.spreads[space.firsts])[judged & (encoder.n_levels == 0)]
             wrong = misses[judged & (encoder.n_levels > 0)] != 0
-            rows.append((name, type(imputer).__name__, np.sqrt(pd.Series(numbers**2).mean()), 100 * pd.Series(wrong).mean(), seconds))
-    scores = pd.DataFrame(rows, columns=["table", "imputer", "RMSE, in spreads", "categories wrong, %", "seconds"])
+            rows.append(
+                (
+                    name,
+                    type(imputer).__name__,
+                    np.sqrt(pd.Series(numbers**2).mean()),
+                    100 * pd.Series(wrong).mean(),
+                    seconds,
+                )
+            )
+    scores = pd.DataFrame(
+        rows, columns=["table", "imputer", "RMSE, in spreads", "categories wrong, %", "seconds"]
+    )
     return scores.drop(columns="table").groupby("imputer", sort=False).mean()
 
 
@@ -72,7 +94,11 @@ def _reveal(model: Any, X: pd.DataFrame, advised: bool) -> Iterator[np.ndarray]:
     hidden = (rng.random(X.shape) < 0.8) & X.notna().to_numpy()
     yield model.predict(X.mask(hidden))
     for _ in range(3):
-        worth = model.worth_collecting(X.mask(hidden)).fillna(0).to_numpy() if advised else rng.random(X.shape)
+        worth = (
+            model.worth_collecting(X.mask(hidden)).fillna(0).to_numpy()
+            if advised
+            else rng.random(X.shape)
+        )
         hidden[np.arange(len(X)), np.where(hidden, worth, -1).argmax(axis=1)] = False
         yield model.predict(X.mask(hidden))
 
@@ -85,9 +111,20 @@ def collect(tables: Tables) -> pd.DataFrame:
         for model in (MaxEntClassifier(), SparseClassifier()):
             model.fit(train.drop(columns="target"), train["target"])
             for order in ("advised", "random"):
-                for cells, guesses in enumerate(_reveal(model, test.drop(columns="target"), order == "advised")):
-                    rows.append((type(model).__name__, order, cells, 100 * np.mean(guesses != test["target"].to_numpy())))
-    return pd.DataFrame(rows, columns=["model", "order", "revealed", "error"]).pivot_table("error", ["model", "order"], "revealed")
+                for cells, guesses in enumerate(
+                    _reveal(model, test.drop(columns="target"), order == "advised")
+                ):
+                    rows.append(
+                        (
+                            type(model).__name__,
+                            order,
+                            cells,
+                            100 * np.mean(guesses != test["target"].to_numpy()),
+                        )
+                    )
+    return pd.DataFrame(rows, columns=["model", "order", "revealed", "error"]).pivot_table(
+        "error", ["model", "order"], "revealed"
+    )
 
 
 PARTS = {

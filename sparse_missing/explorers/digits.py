@@ -56,7 +56,7 @@ class DigitsExplorer(Explorer):
     def __init__(self, **values: Any) -> None:
         named = {
             "corpus": controls.choice("Corpus", _CORPORA, width="150px"),
-            "word": controls.choice("Word", "0123456789", "7", "100px"),
+            "word": controls.choice("Word", "0123456789", "5", "100px"),
             "recording": controls.choice("Recording", range(1, 31), width="130px"),
             "noise": controls.choice("Noise", datasets.NOISES, width="135px"),
             "mask": controls.choice("Mask", [*MASKS, NO_ORACLE], width="150px"),

@@ -11,3 +11,5 @@ from .zhao import training_set_study as training_set_study
 from .claims import zhao_claims as zhao_claims
 from .zhao_sets import Experiment as Experiment
 from .zhao_report import zhao_tables as zhao_tables
+from .gaps import gap_study as gap_study
+from .gemmeke import PUBLISHED as PUBLISHED

@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+# Progress bars come only on slow machines, and nbval compares what cells print.
+os.environ["SPARSE_MISSING_QUIET"] = "1"
+
 
 @pytest.fixture(scope="session")
 def reference_data():

@@ -1,0 +1,38 @@
+# From a clone: micromamba create -f environment.yml, or the same with conda env.
+name: sparse-missing
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - charset-normalizer>=3.4
+  - clevercsv>=0.8
+  - ipywidgets>=8.1
+  - joblib>=1.4
+  - jupyterlab>=4.2
+  - lazy-loader>=0.4
+  - librosa>=0.11,<2
+  - matplotlib-base>=3.9
+  - numba>=0.61
+  - numpy>=2.0
+  - pandas>=2.2
+  - pillow>=10
+  - pooch>=1.8
+  - pyarrow>=16
+  - pysoundfile>=0.13
+  - python-calamine>=0.2
+  - scikit-learn>=1.6
+  - scipy>=1.13
+  - soxr-python>=0.5
+  - threadpoolctl>=3.5
+  - tqdm>=4.66
+  # For the tests.
+  - cvxpy>=1.5
+  - distributed>=2024.8
+  - nbval>=0.11
+  - openpyxl>=3.1
+  - pytest>=8
+  - xlwt>=1.3
+  - pip
+  - pip:
+      - -e .

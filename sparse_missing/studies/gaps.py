@@ -1,0 +1,35 @@
+"""When a gap is worth modelling."""
+
+from typing import Any
+
+import pandas as pd
+from sklearn.model_selection import train_test_split
+
+from ..estimators.maxent import MaxEntClassifier
+from ..solvers.parallel import progress
+from ..tables.measures import error_rate
+from ..tables.removal import MECHANISMS, remove_cells
+from .comparison import split_target
+
+
+def gap_study(
+    frame: pd.DataFrame, target: Any, *, rate: float = 0.3, seed: int = 0
+) -> pd.DataFrame:
+    """The error on half of the rows, (mechanisms x models), when both halves lose cells.
+
+    In the last row the mechanism changes between training and test. All are fitted by L-BFGS.
+    """
+    X, y = split_target(frame.dropna(subset=[target]), target)
+    train, test, known, truth = train_test_split(X, y, test_size=0.5, random_state=seed)
+    cases = {name: (name, name) for name in MECHANISMS} | {
+        "class, then random": ("class", "random")
+    }
+    models = {"none": None, "C2": "per_attribute", "default": "auto"}
+    errors = pd.DataFrame(0.0, pd.Index(cases, name="cells go missing by"), list(models))
+    for case, (before, after) in progress(cases.items(), "Mechanisms"):
+        rows = remove_cells(train, rate, before, y=known, seed=[seed, 0])
+        new = remove_cells(test, rate, after, y=truth, seed=[seed, 1])
+        for name, compensation in models.items():
+            model = MaxEntClassifier(compensation=compensation).fit(rows, known)
+            errors.loc[case, name] = error_rate(truth, model.predict(new))
+    return errors
