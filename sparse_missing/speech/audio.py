@@ -75,6 +75,8 @@ def _mix_down(channels: np.ndarray) -> np.ndarray:
         limits = np.iinfo(channels.dtype)
         half = (limits.max - limits.min + 1) / 2
         wave = (wave - limits.min - half) / half if channels.dtype.kind == "u" else wave / half
+    if wave.shape[1] == 1:
+        return wave[:, 0]
     # A channel wired the wrong way round would cancel the others.
     loudest = wave[:, np.einsum("ij,ij->j", wave, wave).argmax()]
     return wave @ np.where(loudest @ wave < 0, -1.0, 1.0) / wave.shape[1]

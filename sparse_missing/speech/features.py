@@ -94,10 +94,12 @@ def find_word(wave: np.ndarray, floor_db: float = 30) -> slice:
 
     In a long clip a steady hiss raises that floor, and a far-off click is not part of the word.
     """
-    power = ndimage.uniform_filter1d(np.square(wave - np.median(wave)), HOP, mode="constant")
+    power = ndimage.uniform_filter1d(
+        np.square(wave - np.partition(wave, len(wave) // 2)[len(wave) // 2]), HOP, mode="constant"
+    )
     floor = power.max() * 10 ** (-floor_db / 10)
     sounding = power[power > 1e-9 * power.max()]
-    hiss = np.quantile(sounding[::HOP], 0.15) if len(sounding) else 0.0
+    hiss = np.sort(sounding[::HOP])[len(sounding) * 3 // (20 * HOP)] if len(sounding) else 0.0
     if np.count_nonzero(sounding < 2 * hiss) > 0.3 * RATE:
         floor = np.clip(4 * hiss, floor, power.max() / 30)
     loud = np.flatnonzero(power >= floor)
