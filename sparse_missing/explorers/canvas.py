@@ -7,13 +7,14 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from PIL import Image
 
 from ..plots.style import STYLE
 
-_BACKGROUNDS_KEPT = 8
+_BACKGROUNDS_KEPT, _STAMPS_KEPT = 8, 300
 Box = tuple[int, int, int, int]
 
 
@@ -24,6 +25,8 @@ class Canvas:
         self.figure = Figure((width / 100, height / 100), 100, facecolor="white")
         self._agg = FigureCanvasAgg(self.figure)
         self._backgrounds: dict[Hashable, Any] = {}
+        self._stamps: dict[Hashable, tuple[int, int, np.ndarray]] = {}
+        self._blank = RendererAgg(width, height, 100)
         self._still: dict[str, Any] = {}
         self.axes: dict[str, Axes] = {}
         with self.style():
@@ -76,12 +79,29 @@ class Canvas:
             del self._backgrounds[next(iter(self._backgrounds))]
         self._agg.restore_region(background)
         for artist in moving:
-            self.figure.draw_artist(artist)
+            (self._stamp if isinstance(artist, Text) else self.figure.draw_artist)(artist)
         file = io.BytesIO()
         Image.fromarray(np.asarray(self._agg.buffer_rgba())).convert("RGB").save(
             file, "png", compress_level=1
         )
         return file.getvalue()
+
+    def _stamp(self, text: Text) -> None:
+        """Text is the slowest thing to draw, and mostly stays the same, so its pixels are kept."""
+        if not text.get_text():
+            return
+        key = text.get_text(), *text.get_transform().transform(text.get_position())
+        if key not in self._stamps:
+            if len(self._stamps) > _STAMPS_KEPT:
+                self._stamps.clear()
+            text.draw(self._blank)
+            box = text.get_window_extent(self._blank).padded(3).extents
+            left, bottom, right, top = np.maximum(box, 0).astype(int)
+            pixels = np.asarray(self._blank.buffer_rgba())[::-1][bottom:top, left:right]
+            self._stamps[key] = left, bottom, pixels.copy()
+            pixels[:] = 0
+        renderer = self._agg.get_renderer()
+        renderer.draw_image(renderer.new_gc(), *self._stamps[key])
 
 
 def _data(ax: Axes) -> list[Any]:

@@ -67,12 +67,12 @@ class DigitsExplorer(Explorer):
             "natural": controls.tick("Density follows the noise", True),
         }
         panels = {
-            name: (58 + 222 * place, 26, 205, 150)
+            name: (62 + 221 * place, 26, 205, 150)
             for place, name in enumerate(("clean", "noisy", "masked", "imputed"))
         }
         panels |= {
             "scale": (938, 26, 10, 150),
-            "x": (58, 250, 305, 150),
+            "x": (62, 250, 301, 150),
             "residuals": (425, 250, 225, 150),
             "top": (672, 250, 318, 150),
         }
@@ -154,7 +154,7 @@ class DigitsExplorer(Explorer):
         top = found.exemplars.head(_TOP)
         images.gallery(
             canvas.live("top"), known.words[top["exemplar"]],
-            [f"“{row.label}”\n{row.weight:+.1f}" for row in top.itertuples()],
+            [f"“{row.label}” {row.weight:+.0f}" for row in top.itertuples()],
             class_colors(len(residuals))[residuals.index.get_indexer(top["label"])], title="Top exemplars, and their weights",
         )  # fmt: skip
         self._players.load(

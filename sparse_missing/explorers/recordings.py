@@ -51,7 +51,7 @@ class RecordingsExplorer(Explorer):
             "clip": controls.slider("Test clip", 1, 1, _MOST_TESTS),
         }
         panels = {
-            "clip": (58, 26, 580, 130), "masked": (58, 232, 165, 150), "restored": (238, 232, 165, 150),
+            "clip": (62, 26, 590, 130), "masked": (62, 232, 163, 150), "restored": (238, 232, 165, 150),
             "words": (462, 232, 190, 150), "errors": (755, 26, 235, 356),
         }  # fmt: skip
         canvas = Canvas(1000, 440, panels)

@@ -208,7 +208,7 @@ class TableExplorer(Explorer):
         return (
             f"Row {result.row.index[0]} is {result.truth}. MaxEnt says {winner} ({chances.max():.0%}); the sparse classifier says {other} "
             f"({result.sparse.probabilities.iloc[0].max():.0%}), most of all from rows {nearest}."
-            + (f" Collect {bits.idxmax()} next." if len(bits) else "") + models.note + self._reading
+            + (f" Collect {bits.idxmax()} next." if bits.max() > 0.01 else "") + models.note + self._reading
         )  # fmt: skip
 
 

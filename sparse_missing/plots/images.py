@@ -63,7 +63,7 @@ def gallery(
         bars(ax, np.arange(len(words)) + 0.5, np.full(len(words), -0.08), colors, 0.945)
     for place, caption in enumerate(captions):
         ax.text(place + 0.5, -0.14, caption, ha="center", va="top", fontsize=8, **AS_TYPED)
-    ax.set(xlim=(0, slots), ylim=(-0.35, 1))
+    ax.set(xlim=(0, slots), ylim=(-0.15, 1))
     ax.set_axis_off()
     label(ax, title=title)
 

@@ -140,14 +140,14 @@ def learning_curves(ax: Axes, accuracies: Mapping[str, Sequence[float]]) -> None
         )
     ax.set(
         xlim=(0, roomy(max(50, *map(len, errors))) * 1.02),
-        ylim=(0, max(15, roomy(max(e.max() for e in errors) / 1.5) * 1.5)),
+        ylim=(0, roomy(max(20, *map(max, errors)))),
     )
     legend(ax, list(accuracies), marks, loc="upper right")
     label(ax, "GIS iteration", "training error (%)", "Learning curves")
 
 
 def compensating_weights(ax: Axes, weights: pd.DataFrame, global_weight: float) -> None:
-    """C2's largest weights, (attributes x classes), as bars, and C1's one weight as a line."""
+    """C2's largest weights, (attributes x classes), and C1's one weight."""
     sizes = abs(weights.to_numpy(float)).max(axis=1)
     shown = weights.iloc[np.sort(np.argsort(-sizes)[: min(np.count_nonzero(sizes), 10)])]
     colors, width = class_colors(weights.shape[1]), 0.55 / weights.shape[1]
@@ -160,21 +160,18 @@ def compensating_weights(ax: Axes, weights: pd.DataFrame, global_weight: float) 
         width,
         across=True,
     )
-    name_rows(ax, shown.index)
-    line: dict[str, Any] = {"color": INK, "ls": ":"}
-    slots = max(len(shown), 4)
-    ax.plot([global_weight] * 2, [-0.3, slots], **line, scalex=False, scaley=False)
-    reach = roomy(max(1, sizes.max(), abs(global_weight)))
+    bars(ax, [len(shown) + 0.14], [global_weight], INK, 0.28, across=True)
+    name_rows(ax, [*(f"C2: {name}" for name in shown.index), "C1: any attribute or class"])
+    slots, reach = max(len(shown) + 1, 4), roomy(max(1, sizes.max(), abs(global_weight)))
     ax.set(xlim=(-reach, reach), ylim=(slots - 0.3, -0.3 - slots / 10))
     marks = [{"color": color, "lw": 5} for color in colors[:3]]
     legend(
         ax,
-        [*weights.columns[:3], "C1"],
-        [*marks, line],
+        list(weights.columns[:3]),
+        marks,
         loc="upper center",
-        ncols=4,
+        ncols=3,
         borderpad=0,
         handlelength=1,
-        columnspacing=0.8,
     )
-    label(ax, "weight of a gap (nats)", None, "C2's weights, by attribute and class")
+    label(ax, "weight of a gap (nats)", None, "Compensating weights")

@@ -11,8 +11,9 @@ from .zhao_sets import Experiment
 Tables = dict[str, pd.DataFrame]
 
 
-def _entropy_error(tables: Tables) -> float:
-    return (tables["Table 3"]["entropy"] - tables["Table 3"]["published entropy"]).abs().max()
+def _entropies_matched(tables: Tables) -> float:
+    misses = tables["Table 3"]["entropy"] - tables["Table 3"]["published entropy"]
+    return 100 * (misses.abs() <= 0.01).mean()
 
 
 def _precision(tables: Tables, method: str) -> float:
@@ -26,7 +27,7 @@ def _threshold_agreement(tables: Tables) -> float:
 
 # The claim, its figure, the paper's value, the figure from our tables, and the least that holds.
 _CLAIMS: list[tuple[str, str, float, Callable[[Tables], float], float]] = [
-    ("Table 3's entropies are right", "− largest difference", 0, lambda t: -_entropy_error(t), -0.01),
+    ("Table 3's entropies are right", "% within 0.01", 100, _entropies_matched, 100),
     ("C2 beats C1, one attribute missing", "EDR, %", 68.3, lambda t: t["Table 5"]["ours"]["EDR"], 10),
     ("C2 beats C1, several missing", "EDR, %", 33.5, lambda t: t["Table 7"]["ours"]["EDR"], 10),
     ("C2 learns twice as fast, several missing", "LR of C2 / C1", 2.33, lambda t: t["Table 7"]["ours"]["C2 LR"] / t["Table 7"]["ours"]["C1 LR"], 1.5),

@@ -1,12 +1,13 @@
 """The runs behind the tables and Figure 2 of Zhao et al."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..solvers.parallel import progress
+from ..solvers.parallel import map_chunks, progress
 from ..tables.measures import error_descent_rate, learning_rate
 from .intervals import over_seeds
 from .zhao_sets import COMPENSATION, Experiment
@@ -26,23 +27,22 @@ def training_set_study(
     seeds: Iterable[int] = (0,),
 ) -> pd.DataFrame:
     """PR, ER, LR and iterations for each seed, each of Train2 to Train17, and each method."""
-    experiment, found = experiment or Experiment(), []
+    experiment = experiment or Experiment()
     sets = experiment.named_sets()
-    for seed, name in progress([(seed, name) for seed in seeds for name in sets], "Training sets"):
+    cells = [(seed, name) for seed in seeds for name in sets]
+
+    def measure(place: slice) -> list[tuple[Any, ...]]:
+        seed, name = cells[place.start]
         data = experiment.training_set(*sets[name], rows, seed)
         common = seed, name, "one" if len(sets[name][0]) == 1 else "several"
-        for method in COMPENSATION:
-            run = data.run(method, stop, threshold)
-            found.append(
-                (
-                    *common,
-                    method,
-                    run.precision,
-                    learning_rate(run.precision, run.n_iter),
-                    run.n_iter,
-                )
-            )
-        found.append((*common, "naive Bayes", data.naive_bayes(), np.nan, np.nan))
+        fits = {method: data.run(method, stop, threshold) for method in COMPENSATION}
+        found = [
+            (*common, m, r.precision, learning_rate(r.precision, r.n_iter), r.n_iter)
+            for m, r in fits.items()
+        ]
+        return [*found, (*common, "naive Bayes", data.naive_bayes(), np.nan, np.nan)]
+
+    found = chain.from_iterable(map_chunks(measure, len(cells), 1, None, "Training sets"))
     runs = pd.DataFrame(
         found, columns=["seed", "set", "attributes", "method", "PR", "LR", "iterations"]
     )

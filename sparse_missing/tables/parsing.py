@@ -47,10 +47,14 @@ def parse_column(
         column = column.astype("category") if is_category else column.infer_objects()
         return column, set(map(str, cells[hidden].unique())), ""
     codes, distinct = pd.factorize(cells.to_numpy())
-    texts = np.array([_text(cell) for cell in distinct], object)
-    marks, numeric_gaps = set(map(str, gaps)), [g for g in gaps if isinstance(g, int | float)]
-    is_gap = np.array([text in marks for text in texts], bool)
-    doubtful = ~is_gap & np.array([t.lower() in NUMBER_GAPS and t not in kept for t in texts], bool)
+    all_text = pd.api.types.infer_dtype(distinct) == "string"
+    texts = np.array(list(map(str.strip if all_text else _text, distinct)), object)
+    spellings = pd.Series(texts, dtype="string[pyarrow]")
+    numeric_gaps = [gap for gap in gaps if isinstance(gap, int | float)]
+    is_gap = spellings.isin(list(map(str, gaps))).to_numpy(bool)
+    doubtful = (spellings.str.lower().isin(NUMBER_GAPS) & ~spellings.isin(kept)).to_numpy(
+        bool
+    ) & ~is_gap
     clear, remark = ~is_gap & ~doubtful, ""
     values = None
     if (
