@@ -205,7 +205,10 @@ def functions() -> Iterator[Case]:
 
 def _drag(control: Any) -> float:
     """The median milliseconds of twenty moves along the middle of the slider."""
-    places, times = np.linspace(control.min, control.max, 26)[3:-3], []
+    places, times = (
+        np.linspace(getattr(control, "min", 0), getattr(control, "max", 1), 26)[3:-3].round(2),
+        [],
+    )
     for value in control.base**places if hasattr(control, "base") else places:
         start, before = time.perf_counter(), control.value
         control.value = value
@@ -228,7 +231,7 @@ def sliders(corpus: str) -> Iterator[str]:
     for name, build in builders.items():
         explorer, times = build().set(), []
         for key, control in explorer.controls.items():
-            if hasattr(control, "min"):
+            if hasattr(control, "orientation"):
                 times.append(f"{key} {_drag(control):.0f}")
                 explorer.set()
         explorer.close()

@@ -120,7 +120,11 @@ def test_gaps_only_at_prediction_and_an_empty_row(model):
     np.testing.assert_allclose(model.predict_proba(empty)[0], priors)
 
 
-@pytest.mark.parametrize("model", [CLASSIFIERS[0], CLASSIFIERS[3]], ids=["default", "C2"])
+@pytest.mark.parametrize(
+    "model",
+    [MaxEntClassifier(), MaxEntClassifier(compensation="per_attribute")],
+    ids=["default", "C2"],
+)
 def test_a_new_category_does_not_mean_what_a_gap_meant(model):
     rng = np.random.default_rng(0)
     ill = np.arange(400) % 2 == 0
@@ -130,7 +134,7 @@ def test_a_new_category_does_not_mean_what_a_gap_meant(model):
     table.loc[ill & (rng.random(400) < 0.9), "test"] = None
     rows = pd.DataFrame({"test": [None, "never seen"], "noise": "c"})
     gap, new = clone(model).fit(table, ill).predict_proba(rows)[:, 1]
-    assert gap > 0.7
+    assert gap > 0.9
     assert new < 0.6
 
 

@@ -3,6 +3,7 @@
 import gc
 import io
 import json
+from datetime import datetime
 from importlib.resources import files
 
 import numpy as np
@@ -33,7 +34,7 @@ def uploaded(name, content):
         "type": "",
         "size": len(content),
         "content": memoryview(content),
-        "last_modified": None,
+        "last_modified": datetime.now(),
     }
 
 
@@ -65,7 +66,7 @@ def test_density_moves_every_mask(digits, mask):
         digits.set(mask=mask, density=0.3).result.observation.mask > 0.5
     ) == pytest.approx(0.3, abs=0.01)
     assert "No answer" in digits.set(mask="oracle", density=0).verdict
-    digits.set(natural=True)
+    digits.set(density="auto")
 
 
 def test_an_error_in_a_callback_is_shown_and_passes(digits, monkeypatch, tmp_path):
@@ -108,6 +109,7 @@ def test_an_explorer_that_is_dropped_closes_its_widgets():
     gc.collect()
     before = len(open_widgets)
     explorers.RecoveryExplorer().set()
+    gc.collect()
     assert len(open_widgets) == before
 
 

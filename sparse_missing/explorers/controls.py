@@ -33,6 +33,14 @@ def sparsity_slider(value: float, lowest_power: int = -3) -> Any:
     )
 
 
+def density_slider() -> Any:
+    """Whole per cents, then "auto"."""
+    options = [*((f"{percent}%", percent / 100) for percent in range(101)), ("auto", "auto")]
+    return widgets.SelectionSlider(
+        options=options, index=len(options) - 1, **_look("Mask density", _WIDE)
+    )
+
+
 def choice(label: str, options: Iterable[Any], value: Any = None, width: str = _NARROW) -> Any:
     chosen = {} if value is None else {"value": value}
     return widgets.Dropdown(options=named(options), **chosen, **_look(label, width))

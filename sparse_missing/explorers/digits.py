@@ -48,9 +48,9 @@ class _Exemplars:
 
 
 class DigitsExplorer(Explorer):
-    """Controls: corpus, word, recording, noise, snr_db, mask, density, natural, sparsity, bounds.
+    """Controls: corpus, word, recording, noise, snr_db, mask, density, sparsity, bounds.
 
-    While `natural` is ticked, the mask's own threshold sets its density.
+    `density` is in hundredths, or "auto" for the mask's own threshold to set it.
     """
 
     def __init__(self, **values: Any) -> None:
@@ -63,8 +63,7 @@ class DigitsExplorer(Explorer):
             "bounds": controls.tick("Bounds", True),
             "snr_db": controls.slider("SNR (dB)", 10, -15, 30),
             "sparsity": controls.sparsity_slider(0.01),
-            "density": controls.slider("Mask density", 0.5, 0.0, 1.0, 0.01, ".0%"),
-            "natural": controls.tick("Density follows the noise", True),
+            "density": controls.density_slider(),
         }
         panels = {
             name: (62 + 221 * place, 26, 205, 150)
@@ -81,12 +80,8 @@ class DigitsExplorer(Explorer):
             canvas.axes[name].yaxis.set_visible(False)
         self._players = controls.Players("Clean", "Noisy", "Restored")
         widgets = list(named.values())
-        above = [controls.row(*widgets[:6], named["natural"]), controls.row(*widgets[6:9])]
+        above = [controls.row(*widgets[:6]), controls.row(*widgets[6:])]
         super().__init__(named, above, canvas, [self._players.widget], **values)
-
-    def _moved(self, name: str) -> None:
-        if name == "density":
-            self.controls["natural"].value = False
 
     def _compute(self, state: Any) -> DigitsResult:
         known = self._keep("exemplars", state.corpus, lambda: _Exemplars(_CORPORA[state.corpus]()))
@@ -94,7 +89,7 @@ class DigitsExplorer(Explorer):
         # A stride, so that the next recording is another voice.
         wave = known.test.waves[takes[(state.recording - 1) * 7 % len(takes)]]
         mixture = mix(wave, datasets.load_noise(state.noise), state.snr_db, seed=state.recording)
-        density, heard = None if state.natural else state.density, None
+        density, heard = None if state.density == "auto" else state.density, None
         if state.mask == NO_ORACLE:
             recognizer = self._keep(
                 "recognizer", state.corpus, lambda: self._learn_words(known.train)
@@ -104,8 +99,6 @@ class DigitsExplorer(Explorer):
                 "heard", sound, lambda: recognizer.explain(mixture.wave, RATE, density=density)
             )
         seen = heard.observation if heard else observe(mixture, state.mask, density=density)
-        if state.natural:
-            self.controls["density"].value = np.mean(seen.mask > 0.5)
         found = known.model.explain(
             seen.masked.reshape(1, -1), weights=seen.mask.ravel(), sparsity=state.sparsity,
             upper=seen.noisy.ravel() if state.bounds else None,
