@@ -79,6 +79,7 @@ def race(X: np.ndarray, atoms: np.ndarray, sparsity: float) -> dict[str, float |
         objectives[name] = np.nansum((X - coef @ atoms) ** 2, axis=1) / 2 + alpha * abs(coef).sum(
             axis=1
         )
+    excess = (objectives["ours"] / np.min([*objectives.values()], axis=0)).max() - 1
     peer = min(PEERS, key=times.__getitem__)
     single, tiles = np.nan_to_num(X).astype("f"), atoms.astype("f").T
     runs = (
@@ -94,7 +95,7 @@ def race(X: np.ndarray, atoms: np.ndarray, sparsity: float) -> dict[str, float |
         "fastest peer": peer,
         "times faster": round(theirs / own, 1),
         "float32 passes": round(own / one_pass, 1),
-        "objective excess": f"{(objectives['ours'] / np.min([*objectives.values()], axis=0)).max() - 1:.0e}",
+        "objective excess": f"{excess:.0e}",
     }
 
 

@@ -52,7 +52,7 @@ def classify(tables: Tables) -> pd.DataFrame:
 
 
 def impute(tables: Tables) -> pd.DataFrame:
-    """A fifth of the observed cells are hidden. The peers get standard scores and one-hot levels."""
+    """A fifth of the cells are hidden. The peers get standard scores and one-hot levels."""
     rows = []
     for name, frame in tables.items():
         X = frame.drop(columns="target")

@@ -52,10 +52,13 @@ def load_synthetic_digits() -> "Corpus":
     sound = read_audio(_bundled("digits.flac").getvalue(), longest=np.inf)
     sound.flags.writeable = False
     return Corpus(
-        "synthetic digits", np.split(sound, index["samples"].cumsum().to_numpy()[:-1]),
-        index["label"].to_numpy(str), index["speaker"].to_numpy(str), index["take"].to_numpy(),
+        "synthetic digits",
+        np.split(sound, index["samples"].cumsum().to_numpy()[:-1]),
+        index["label"].to_numpy(str),
+        index["speaker"].to_numpy(str),
+        index["take"].to_numpy(),
         (index["split"] == "test").to_numpy(),
-    )  # fmt: skip
+    )
 
 
 @cache

@@ -25,11 +25,21 @@ def lab(tmp_path_factory):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [
-        sys.executable, "-c", "from sparse_missing.cli import main; main()", "lab", str(home / "work"),
-        "--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}", "--port-retries=0",
-        f"--IdentityProvider.token={token}", "--LabApp.extension_manager=readonly", "--LabApp.news_url=None",
+        sys.executable,
+        "-c",
+        "from sparse_missing.cli import main; main()",
+        "lab",
+        str(home / "work"),
+        "--no-browser",
+        "--allow-root",
+        "--ip=127.0.0.1",
+        f"--port={port}",
+        "--port-retries=0",
+        f"--IdentityProvider.token={token}",
+        "--LabApp.extension_manager=readonly",
+        "--LabApp.news_url=None",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    ]  # fmt: skip
+    ]
     settings = home / "CONFIG" / "lab" / "user-settings" / "@jupyterlab" / "apputils-extension"
     settings.mkdir(parents=True)
     (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
@@ -78,7 +88,7 @@ class Notebook:
 
     def drawn(self):
         return self.picture.evaluate(
-            "async image => [...new Uint8Array(await crypto.subtle.digest('SHA-1', await (await fetch(image.src)).arrayBuffer()))]"
+            "async image => new Uint8Array(await (await fetch(image.src)).arrayBuffer()).join()"
         )
 
     def expect_status(self, pattern):
@@ -102,7 +112,7 @@ def test_dragging_a_slider(lab, browser, tmp_path, name, slider, share, verdict)
         notebook.drag(slider, share)
         notebook.expect_status(verdict)
         assert notebook.status.inner_text() != said
-        assert notebook.drawn() != drawn
+        assert hash(notebook.drawn()) != hash(drawn)
         assert notebook.picture.count() == 1
         if folder := os.environ.get("SPARSE_MISSING_SCREENSHOTS"):
             page.screenshot(path=Path(folder, f"{name}.png"))
@@ -111,6 +121,6 @@ def test_dragging_a_slider(lab, browser, tmp_path, name, slider, share, verdict)
             with page.expect_file_chooser() as chooser:
                 notebook.cell.get_by_text("Upload a table").click()
             chooser.value.set_files(tmp_path / "mine.csv")
-            notebook.expect_status(r"Row \d+ is (\$a\$|<b>)\..*30 rows × 2 columns")
+            notebook.expect_status(r"Row \d+ is (\$a\$|<b>)\..*30 rows, 2 columns")
         assert "Error" not in notebook.cell.locator(".jp-OutputArea").inner_text()
         assert not page.locator("[data-mime-type='application/vnd.jupyter.stderr']").count()

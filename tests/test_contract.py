@@ -51,11 +51,14 @@ TYPES = {
     "nullable": {"age": "Int64", "dose": "Float64", "ward": "string", "smoker": "boolean"},
     "category": {"ward": "category", "smoker": "category"},
     "arrow": {
-        "age": "int64[pyarrow]", "dose": "double[pyarrow]", "ward": "string[pyarrow]",
-        "smoker": "bool[pyarrow]", "seen": "timestamp[us][pyarrow]",
+        "age": "int64[pyarrow]",
+        "dose": "double[pyarrow]",
+        "ward": "string[pyarrow]",
+        "smoker": "bool[pyarrow]",
+        "seen": "timestamp[us][pyarrow]",
     },
     "object": dict.fromkeys(X, object),
-}  # fmt: skip
+}
 
 
 @parametrize_with_checks([MaxEntClassifier(), SparseClassifier(), SparseImputer(), CLASSIFIERS[3]])

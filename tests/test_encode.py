@@ -47,9 +47,15 @@ def test_every_option_agrees_with_cvxpy(form, soft, bounded, positive, ridge, no
     weights = np.random.default_rng(1).uniform(0.1, 2, X.shape) if soft else np.ones(X.shape)
     upper = full - 0.5 if bounded else None
     codes = sparse_encode(
-        X, atoms, **{form: 1.5}, weights=weights if soft else None, upper=upper,
-        positive=positive, ridge=ridge, normalize=normalize,
-    )  # fmt: skip
+        X,
+        atoms,
+        **{form: 1.5},
+        weights=weights if soft else None,
+        upper=upper,
+        positive=positive,
+        ridge=ridge,
+        normalize=normalize,
+    )
     for row, ours in enumerate(codes.coef.toarray()):
         coef = cp.Variable(len(atoms), nonneg=positive)
         norms = np.sqrt(atoms**2 @ (weights[row] * ~np.isnan(X[row]))) if normalize else 1
@@ -91,9 +97,17 @@ def spoil(kind, atoms, X, rng):
 
 @pytest.mark.parametrize(
     "kind",
-    ["plain", "repeated", "equal after masking", "zero", "near-collinear", "small integers",
-     "uneven norms", "few cells"],
-)  # fmt: skip
+    [
+        "plain",
+        "repeated",
+        "equal after masking",
+        "zero",
+        "near-collinear",
+        "small integers",
+        "uneven norms",
+        "few cells",
+    ],
+)
 def test_awkward_dictionaries_reach_the_optimum(kind):
     for seed in range(40):
         rng = np.random.default_rng(seed)
@@ -160,9 +174,16 @@ def read_only(array):
 
 @pytest.mark.parametrize(
     "convert",
-    [np.float32, np.asfortranarray, read_only, np.ma.masked_invalid, np.ndarray.tolist,
-     lambda a: pd.DataFrame(a).astype("Int64"), lambda a: a if np.isnan(a).any() else a.astype(int)],
-)  # fmt: skip
+    [
+        np.float32,
+        np.asfortranarray,
+        read_only,
+        np.ma.masked_invalid,
+        np.ndarray.tolist,
+        lambda a: pd.DataFrame(a).astype("Int64"),
+        lambda a: a if np.isnan(a).any() else a.astype(int),
+    ],
+)
 def test_array_types_give_the_same_answer_and_are_untouched(convert):
     X, atoms = (np.round(10 * part) for part in problem()[:2])
     given = convert(X), convert(atoms)

@@ -16,7 +16,14 @@ CLEAN = pd.DataFrame(
     }
 )
 CSV = CLEAN.to_csv(index=False, lineterminator="\n")
-ARFF = "% note\n@relation r\n@attribute town string\n@attribute weight real\n@attribute 'visits' integer\n@attribute pain string\n@data\n"
+ARFF = """% note
+@relation r
+@attribute town string
+@attribute weight real
+@attribute 'visits' integer
+@attribute pain {None, mild, bad}
+@data
+"""
 
 
 def read(content, **options):
@@ -46,6 +53,8 @@ FORMS = {
     "question marks": CLEAN.to_csv(index=False, na_rep="?"),
     "title": "Survey of patients\n\n" + CSV,
     "footnote": CSV + "\nSource: the clinic\n",
+    "totals": CSV + "Total,1360,21,\n",
+    "full-width digits": CSV.replace("61.5", "\uff16\uff11.\uff15"),
     "decimal commas": CLEAN.to_csv(index=False, sep=";", decimal=","),
     "thousands": CSV.replace("1072.25", '"1,072.25"'),
     "spaces": CSV.replace(",", ", "),
@@ -58,8 +67,7 @@ FORMS = {
     "xlsx below a gap": saved(CLEAN.to_excel, startrow=3, startcol=1),
     "xls": old_excel(),
     "parquet": saved(CLEAN.to_parquet),
-    "arff": ARFF.replace("pain string", "pain {None, mild, bad}")
-    + CLEAN.to_csv(index=False, header=False, na_rep="?"),
+    "arff": ARFF + CLEAN.to_csv(index=False, header=False, na_rep="?"),
 }
 
 
@@ -99,12 +107,32 @@ def test_na_among_text_is_a_category_and_the_reader_says_so(capsys):
         ("day,n\n01/02/2024,1\n03/04/2024,2\n", "dayfirst"),
         ("a\tb\n1,234\tx\n5,678\ty\n", "decimal"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "row 3 has 3 cells"),
+        ("a,b\n1,\0\n", "not text"),
         (b"PK\x03\x04 cut off", "Cannot read"),
     ],
 )
 def test_an_unclear_file_says_why(text, cause):
     with pytest.raises(ValueError, match=cause):
         read(text)
+
+
+@pytest.mark.parametrize("filler", [0, 30_000])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Gaë Lérî-Liçfâsâ", "utf-8"),
+        ("£5 €6", "utf-8"),
+        ("東京", "utf-8"),
+        ("Müller Größe", "cp1252"),
+    ],
+)
+def test_a_few_accents_anywhere_in_a_file(text, encoding, filler):
+    content = ("name,age\n" + "Ann,34\n" * filler + f"{text},3\n").encode(encoding)
+    assert read(content)["name"].iloc[-1] == text
+
+
+def test_an_accountants_minus():
+    assert read("name,sum\na,(1.5)\nb,2.5-\nc,-$3.5\n")["sum"].tolist() == [-1.5, -2.5, -3.5]
 
 
 def test_dates_and_booleans():

@@ -47,7 +47,9 @@ def information(predict: Predict, cells: Cells, plausible: np.ndarray) -> np.nda
         return bits
     chances = (np.append(draws[1:], 0) - draws - 1) % plausible.shape[2] + 1
     outcomes = []
-    for part in np.array_split(np.arange(len(rows)), -(-len(rows) * bits.shape[1] // _MOST_CELLS)):
+    for part in np.array_split(
+        np.arange(len(rows)), -(-len(rows) * plausible.shape[1] // _MOST_CELLS)
+    ):
         trial, at = cells.take(rows[part]), (np.arange(len(part)), places[part])
         trial.values[at], trial.gaps[at] = plausible[rows[part], places[part], draws[part]], False
         outcomes.append(predict(trial))

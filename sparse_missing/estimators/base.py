@@ -60,7 +60,7 @@ class TableEstimator(BaseEstimator):
     def _learn_columns(self, table: Table, keep_constant: bool = False) -> Cells:
         encoder = self.encoder_ = TableEncoder(table, type(self).__name__, keep_constant)
         self.n_features_in_, self.left_out_ = len(encoder.names), encoder.left_out
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if all(isinstance(name, str) for name in encoder.names):
             self.feature_names_in_ = np.array(encoder.names, object)
         if names := [name for name, why in encoder.left_out.items() if why == IDENTIFIER]:

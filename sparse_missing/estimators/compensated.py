@@ -21,9 +21,15 @@ class CompensatedModel:
     """Works on codes, so that a study can fit many models on one encoded table."""
 
     def __init__(
-        self, bins: Bins, codes: np.ndarray, labels: np.ndarray, n_classes: int,
-        compensation: str | None, threshold: float = 0.014, all_pairs: bool = False,
-    ) -> None:  # fmt: skip
+        self,
+        bins: Bins,
+        codes: np.ndarray,
+        labels: np.ndarray,
+        n_classes: int,
+        compensation: str | None,
+        threshold: float = 0.014,
+        all_pairs: bool = False,
+    ) -> None:
         self.bins, self._training = bins, (codes, labels, n_classes)
         gaps = codes == NO_VALUE
         self._pooled = np.full(codes.shape[1], compensation == "global")

@@ -132,9 +132,14 @@ class Exemplars:
             soft = None if weights is None else self.space.weights(weights[rows])
             bounds = None if upper is None else self.space.bounds(upper[rows])
             codes = sparse_encode(
-                features, self.dictionary, **level, weights=soft, upper=bounds, ridge=recipe.ridge,
+                features,
+                self.dictionary,
+                **level,
+                weights=soft,
+                upper=bounds,
+                ridge=recipe.ridge,
                 n_jobs=self._n_jobs,
-            )  # fmt: skip
+            )
             yield Coded(features, soft, bounds, codes.coef)
 
     def residuals(self, coded: Coded, labels: np.ndarray, n_classes: int) -> np.ndarray:
@@ -144,10 +149,16 @@ class Exemplars:
         targets = np.where(weights > 0, features, np.inf if coded.upper is None else coded.upper)
         squares = np.empty((len(features), n_classes + 1))
         _class_misfits(
-            self.dictionary.atoms, frozen(labels, np.intp), frozen(coef.indptr, np.intp),
-            frozen(coef.indices, np.intp), frozen(coef.data), frozen(targets), frozen(weights),
-            np.empty(features.shape[1]), squares,
-        )  # fmt: skip
+            self.dictionary.atoms,
+            frozen(labels, np.intp),
+            frozen(coef.indptr, np.intp),
+            frozen(coef.indices, np.intp),
+            frozen(coef.data),
+            frozen(targets),
+            frozen(weights),
+            np.empty(features.shape[1]),
+            squares,
+        )
         return np.sqrt(squares)
 
     def votes(self, coded: Coded, labels: np.ndarray, n_classes: int) -> np.ndarray:
@@ -165,9 +176,16 @@ class Exemplars:
 
 @kernel
 def _class_misfits(
-    atoms: np.ndarray, labels: np.ndarray, ends: np.ndarray, members: np.ndarray, coef: np.ndarray,
-    targets: np.ndarray, weights: np.ndarray, fit: np.ndarray, squares: np.ndarray,
-) -> None:  # fmt: skip
+    atoms: np.ndarray,
+    labels: np.ndarray,
+    ends: np.ndarray,
+    members: np.ndarray,
+    coef: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    fit: np.ndarray,
+    squares: np.ndarray,
+) -> None:
     """A cell of weight zero holds a bound, which counts only where the fit exceeds it."""
     for row in range(len(targets)):
         target, weight, nobody = targets[row], weights[row], squares.shape[1] - 1

@@ -30,9 +30,14 @@ class _Fit:
     """The model on one set of training rows, grown in steps so that held-out rows can stop it."""
 
     def __init__(
-        self, bins: Bins, codes: np.ndarray, gaps: np.ndarray, labels: np.ndarray,
-        n_classes: int, rng: np.random.Generator,
-    ) -> None:  # fmt: skip
+        self,
+        bins: Bins,
+        codes: np.ndarray,
+        gaps: np.ndarray,
+        labels: np.ndarray,
+        n_classes: int,
+        rng: np.random.Generator,
+    ) -> None:
         self.bins, self._rng = bins, rng
         self.completer = Completer(bins, codes, labels, n_classes, rng)
         self.gap_evidence = GapEvidence(gaps, labels, n_classes)
@@ -64,9 +69,13 @@ class _Fit:
         if not self.rules:
             problem = self._problem
             self._inducer = Inducer(
-                self._codes, self.bins.ordered, problem.truth, problem.shares * problem.total,
-                self.weights.scores(problem.design), self._rng,
-            )  # fmt: skip
+                self._codes,
+                self.bins.ordered,
+                problem.truth,
+                problem.shares * problem.total,
+                self.weights.scores(problem.design),
+                self._rng,
+            )
         self.rules.append(self._inducer.grow(_TREES_PER_STEP))
         return self.rules[-1]
 
@@ -129,9 +138,15 @@ class MarginalModel:
     """p(class | observed cells) = the mean of the MaxEnt model over plausible completions."""
 
     def __init__(
-        self, cells: Cells, n_levels: np.ndarray, labels: np.ndarray, n_classes: int,
-        variance: float | None, rng: np.random.Generator, n_jobs: int | None,
-    ) -> None:  # fmt: skip
+        self,
+        cells: Cells,
+        n_levels: np.ndarray,
+        labels: np.ndarray,
+        n_classes: int,
+        variance: float | None,
+        rng: np.random.Generator,
+        n_jobs: int | None,
+    ) -> None:
         self._n_jobs = n_jobs
         self.bins = Bins(cells.values, n_levels, int(np.clip(10_000 // len(n_levels), 8, 64)))
         codes = self.bins.codes(cells.values)

@@ -88,10 +88,14 @@ class MaxEntClassifier(TableClassifier):
         elif len(n_levels) and n_classes > 1:
             bins = Bins(cells.values, n_levels, NUMBER_BINS)
             model = CompensatedModel(
-                bins, bins.codes(cells.values), labels, n_classes,
+                bins,
+                bins.codes(cells.values),
+                labels,
+                n_classes,
                 "per_attribute" if self.compensation == "auto" else self.compensation,
-                self.aie_threshold, self.features == "all",
-            )  # fmt: skip
+                self.aie_threshold,
+                self.features == "all",
+            )
             model.fit(self.solver, self.stop, self.prior_variance or 1.0, self.max_iter, self.tol)
             if not model.weights.converged:
                 self._warn_unconverged(model.weights.history[-1][2])

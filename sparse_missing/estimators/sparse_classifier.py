@@ -88,9 +88,14 @@ class SparseClassifier(TableClassifier, SparseEstimator):
         self.model_ = None
         if len(self.encoder_.used):
             self.model_ = SparseModel(
-                cells.values[rows], self.encoder_.n_levels, labels[rows], self.class_prior_,
-                recipes, rng, self.n_jobs,
-            )  # fmt: skip
+                cells.values[rows],
+                self.encoder_.n_levels,
+                labels[rows],
+                self.class_prior_,
+                recipes,
+                rng,
+                self.n_jobs,
+            )
         chosen = self.model_.exemplars.recipe if self.model_ else recipes[0]
         self.rule_, self.sparsity_ = chosen.rule, chosen.sparsity
         return self
@@ -135,11 +140,13 @@ class SparseClassifier(TableClassifier, SparseEstimator):
         model, exemplars, n_classes = self.model_, self.model_.exemplars, len(self.classes_)
         parts = [
             (
-                coded.coef, model.calibrated(coded), exemplars.reconstruct(coded),
+                coded.coef,
+                model.calibrated(coded),
+                exemplars.reconstruct(coded),
                 exemplars.residuals(coded, model.labels, n_classes)[:, :-1],
             )
             for coded in exemplars.code(cells.values, soft, bounds, sparsity)
-        ]  # fmt: skip
+        ]
         coefs, *arrays = zip(*parts, strict=True)
         probabilities, fits, residuals = map(np.concatenate, arrays)
         coef = sparse.vstack(coefs, format="csr")

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
-from ..tables.encoding import Table, as_table
+from ..tables.encoding import as_table
 from .calibration import deal_folds, random_gaps
 from .exemplars import Exemplars, Recipe, Space, choose_exemplars
 from .sparse_base import SparseEstimator
@@ -125,7 +125,7 @@ class SparseImputer(OneToOneFeatureMixin, TransformerMixin, SparseEstimator):
             np.copyto(result[:, place], values, where=np.isnan(result[:, place]))
         return result
 
-    def _fill_frame(self, frame: pd.DataFrame, fills: dict[int, np.ndarray]) -> Table:
+    def _fill_frame(self, frame: pd.DataFrame, fills: dict[int, np.ndarray]) -> pd.DataFrame:
         names = self.encoder_.names
         if self.encoder_.by_name and set(frame.columns) == set(names):
             # set_output labels columns by position, so they go out in the training order.

@@ -19,9 +19,15 @@ _USUAL_POOLS = {
 
 class SparseModel:
     def __init__(
-        self, values: np.ndarray, n_levels: np.ndarray, labels: np.ndarray, priors: np.ndarray,
-        recipes: list[Recipe], rng: np.random.Generator, n_jobs: int | None,
-    ) -> None:  # fmt: skip
+        self,
+        values: np.ndarray,
+        n_levels: np.ndarray,
+        labels: np.ndarray,
+        priors: np.ndarray,
+        recipes: list[Recipe],
+        rng: np.random.Generator,
+        n_jobs: int | None,
+    ) -> None:
         self.values, self.labels, self._n_levels, self._priors = values, labels, n_levels, priors
         spaces = {rule: Space(values, n_levels, rule) for rule in {r.rule for r in recipes}}
         trials = _held_out_rows(values, labels, rng)
@@ -78,7 +84,8 @@ def _held_out_rows(
 ) -> list[tuple[np.ndarray, ...]]:
     """For some folds: the other rows, the fold as it is and heavily masked, and its labels."""
     folds = deal_folds(labels, max(_FOLDS, len(labels) // _MOST_JUDGES), rng)
-    trials, room = [], _MOST_JUDGES
+    trials: list[tuple[np.ndarray, ...]] = []
+    room = _MOST_JUDGES
     for fold in np.unique(folds[folds >= 0]):
         rows = np.flatnonzero(folds == fold)
         masked = np.where(random_gaps(values[rows].shape, rng), np.nan, values[rows])

@@ -43,7 +43,7 @@ class Explorer:
         **values: Any,
     ) -> None:
         self.controls, self._canvas, self._status = named, canvas, controls.Status()
-        width, height = canvas.figure.bbox.size.astype(int)
+        width, height = map(round, canvas.figure.bbox.size)
         size = {"width": f"{width}px", "max_width": "100%", "height": "auto", "margin": "0"}
         self.picture = widgets.Image(format="png", width=width, height=height, layout=size)
         self.widget = widgets.VBox([*above, self._status.widget, self.picture, *below])
@@ -216,7 +216,7 @@ class Explorer:
 
     def _replace_earlier_runs(self) -> None:
         """IPython's history keeps every output alive, so a cell closes what it showed before."""
-        shell = get_ipython()
+        shell: Any = get_ipython()
         request = getattr(shell, "parent_header", None) or {}
         cell = request.get("metadata", {}).get("cellId") or shell.history_manager.input_hist_raw[-1]
         shown = []

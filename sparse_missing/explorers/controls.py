@@ -6,7 +6,7 @@ from typing import Any
 
 import ipywidgets as widgets
 
-_WIDE, _NARROW = "290px", "190px"
+_WIDE, _NARROW = "266px", "190px"
 
 
 def _look(label: str, width: str) -> dict[str, Any]:

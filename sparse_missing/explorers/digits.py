@@ -1,5 +1,6 @@
 """Sparse classification of one noisy digit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +21,10 @@ from .base import Explorer
 from .canvas import Canvas
 
 NO_ORACLE = "no oracle"
-_CORPORA = {"synthetic": datasets.load_synthetic_digits, "FSDD": datasets.load_fsdd}
+_CORPORA: dict[str, Callable[[], Corpus]] = {
+    "synthetic": datasets.load_synthetic_digits,
+    "FSDD": datasets.load_fsdd,
+}
 _TOP = 5
 
 
@@ -100,9 +104,11 @@ class DigitsExplorer(Explorer):
             )
         seen = heard.observation if heard else observe(mixture, state.mask, density=density)
         found = known.model.explain(
-            seen.masked.reshape(1, -1), weights=seen.mask.ravel(), sparsity=state.sparsity,
+            seen.masked.reshape(1, -1),
+            weights=seen.mask.ravel(),
+            sparsity=state.sparsity,
             upper=seen.noisy.ravel() if state.bounds else None,
-        )  # fmt: skip
+        )
         imputed = seen.impute(found.reconstruction, state.bounds)
         prediction = str(heard.prediction if heard else found.prediction.iloc[0])
         return DigitsResult(
@@ -123,7 +129,7 @@ class DigitsExplorer(Explorer):
 
     def _draw(self, result: DigitsResult, canvas: Canvas) -> str:
         known, seen, found = self._kept["exemplars"][1], result.observation, result.coding
-        kind, kept = self.controls["mask"].value, np.mean(seen.mask > 0.5)
+        kind, kept = self.controls["mask"].value, float(np.mean(seen.mask > 0.5))
         speech = "synthetic speech" if self.controls["corpus"].value == "synthetic" else "FSDD"
         images.spectrogram(
             canvas.live("clean"), result.clean, title=f"Clean “{result.truth}”, {speech}"
@@ -141,15 +147,21 @@ class DigitsExplorer(Explorer):
         coding.coefficients(canvas.live("x"), found.coef.toarray()[0], known.model.exemplar_labels_)
         residuals = found.residuals.iloc[0]
         coding.class_bars(
-            canvas.live("residuals"), residuals / (residuals.max() or 1), truth=result.truth,
-            winner=found.prediction.iloc[0] if found.coef.nnz else None, unit="residual ÷ largest", title="Residuals: the least wins",
-        )  # fmt: skip
+            canvas.live("residuals"),
+            residuals / (residuals.max() or 1),
+            truth=result.truth,
+            winner=found.prediction.iloc[0] if found.coef.nnz else None,
+            unit="residual ÷ largest",
+            title="Residuals: the least wins",
+        )
         top = found.exemplars.head(_TOP)
         images.gallery(
-            canvas.live("top"), known.words[top["exemplar"]],
+            canvas.live("top"),
+            known.words[top["exemplar"]],
             [f"“{row.label}” {row.weight:+.0f}" for row in top.itertuples()],
-            class_colors(len(residuals))[residuals.index.get_indexer(top["label"])], title="Top exemplars, and their weights",
-        )  # fmt: skip
+            class_colors(len(residuals))[residuals.index.get_indexer(top["label"])],
+            title="Top exemplars, and their weights",
+        )
         self._players.load(
             *map(wav_bytes, (result.mixture.speech, result.mixture.wave, result.restored_audio))
         )
@@ -160,10 +172,14 @@ def _verdict(result: DigitsResult, kind: str, kept: float) -> str:
     outcome = "right" if result.prediction == result.truth else f"wrong, it was “{result.truth}”"
     if heard := result.heard:
         return (
-            f"Heard “{result.prediction}”: {outcome}. With no oracle, the recogniser found a word from {heard.start:.2f} to "
-            f"{heard.end:.2f} s and trusts {kept:.0%} of it. The residuals alone pick “{result.coding.prediction.iloc[0]}”."
+            f"Heard “{result.prediction}”: {outcome}. With no oracle, the recogniser found a "
+            f"word from {heard.start:.2f} to {heard.end:.2f} s and trusts {kept:.0%} of it. "
+            f"The residuals alone pick “{result.coding.prediction.iloc[0]}”."
         )
     if not result.coding.coef.nnz:
         return "No answer: x is all zeros. Keep more cells, or lower the sparsity."
     given = "mask, endpoints and gain" if kind == "oracle" else "endpoints and gain"
-    return f"Heard “{result.prediction}” from {kept:.0%} of the spectrogram: {outcome}. An oracle gave the {given}."
+    return (
+        f"Heard “{result.prediction}” from {kept:.0%} of the spectrogram: {outcome}. "
+        f"An oracle gave the {given}."
+    )

@@ -53,7 +53,7 @@ class MaxEntExplorer(Explorer):
         }
         named["attributes"].value = (first.attributes[0],)
         rest = controls.row(*list(named.values())[1:])
-        rest.layout.flex = "1 1 500px"
+        rest.layout.flex = "1 1 520px"
         panels = {
             "curve": (68, 28, 345, 300),
             "learning": (475, 28, 220, 300),
@@ -94,9 +94,12 @@ class MaxEntExplorer(Explorer):
 
     def _draw(self, result: MaxEntResult, canvas: Canvas) -> str:
         plots.edr_against_aie(
-            canvas.live("curve"), result.curve, threshold=self.controls["threshold"].value,
-            published=zhao_published.FIGURE_2 if self._frame is None else None, named=self.controls["attributes"].value,
-        )  # fmt: skip
+            canvas.live("curve"),
+            result.curve,
+            threshold=self.controls["threshold"].value,
+            published=zhao_published.FIGURE_2 if self._frame is None else None,
+            named=self.controls["attributes"].value,
+        )
         plots.learning_curves(canvas.live("learning"), result.accuracies)
         plots.compensating_weights(canvas.live("weights"), result.weights, result.global_weight)
         errors = ", ".join(f"{name} {error:.2f}%" for name, error in result.errors.items())

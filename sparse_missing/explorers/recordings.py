@@ -51,9 +51,12 @@ class RecordingsExplorer(Explorer):
             "clip": controls.slider("Test clip", 1, 1, _MOST_TESTS),
         }
         panels = {
-            "clip": (62, 26, 590, 130), "masked": (62, 232, 163, 150), "restored": (238, 232, 165, 150),
-            "words": (462, 232, 190, 150), "errors": (755, 26, 235, 356),
-        }  # fmt: skip
+            "clip": (62, 26, 590, 130),
+            "masked": (62, 232, 163, 150),
+            "restored": (238, 232, 165, 150),
+            "words": (462, 232, 190, 150),
+            "errors": (755, 26, 235, 356),
+        }
         canvas = Canvas(1000, 440, panels)
         canvas.axes["restored"].yaxis.set_visible(False)
         self._players = controls.Players("Clean", "Noisy", "Restored")
@@ -143,7 +146,8 @@ class RecordingsExplorer(Explorer):
             # While a slider moves, the last matrix stays, under a title that names its condition.
             return verdict + " Listening to every test clip…"
         wrong = answers.index[answers["spoken"] != answers["heard"]]
-        title = f"{1 - len(wrong) / len(answers):.0%} right in {self.controls['noise'].value} at {self.controls['snr_db'].value} dB"
+        noise, snr_db = self.controls["noise"].value, self.controls["snr_db"].value
+        title = f"{1 - len(wrong) / len(answers):.0%} right in {noise} at {snr_db} dB"
         counts = pd.DataFrame({"confusion": [answers.value_counts().to_dict()]})
         canvas.still(
             "errors", answers, lambda ax: images.heatmap(ax, confusion_matrix(counts), title=title)

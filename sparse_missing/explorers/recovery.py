@@ -69,7 +69,8 @@ class RecoveryExplorer(Explorer):
             scalex=False,
             scaley=False,
         )
+        outcome = "Recovered" if found.error < 0.01 else "Not recovered"
         return (
-            f"{'Recovered' if found.error < 0.01 else 'Not recovered'}: {value['n_active']} atoms from "
+            f"{outcome}: {value['n_active']} atoms from "
             f"{round(value['density'] * N_CELLS)} of {N_CELLS} cells, with x {found.error:.0%} off."
         )

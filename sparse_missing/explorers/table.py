@@ -95,14 +95,18 @@ class TableExplorer(Explorer):
             "row": controls.slider("Held-out row", 1, 1, max(len(self.frame), 1)),
             "sparsity": controls.sparsity_slider(0.1),
             "density": controls.slider("Mask density", 1.0, 0.0, 1.0, 0.05, ".0%"),
-            "hidden": controls.several("Hide (Ctrl-click)", self.frame.columns),
+            "hidden": controls.several("Hide", self.frame.columns, 5),
         }
         rest = controls.row(*list(named.values())[:-1])
-        rest.layout.flex = "1 1 620px"
+        rest.layout.flex = "1 1 520px"
         panels = {
-            "gaps": (135, 26, 190, 165), "errors": (395, 26, 285, 165), "worth": (725, 26, 255, 165),
-            "probabilities": (58, 276, 240, 160), "x": (370, 276, 310, 160), "why": (725, 276, 255, 160),
-        }  # fmt: skip
+            "gaps": (135, 26, 190, 165),
+            "errors": (395, 26, 285, 165),
+            "worth": (725, 26, 255, 165),
+            "probabilities": (58, 276, 240, 160),
+            "x": (370, 276, 310, 160),
+            "why": (725, 276, 255, 160),
+        }
         self._version, self._reading = 0, ""
         self._given_sparsity = "sparsity" in values
         super().__init__(
@@ -206,10 +210,13 @@ class TableExplorer(Explorer):
         other = result.sparse.prediction.iloc[0]
         nearest = ", ".join(map(str, result.sparse.exemplars["exemplar"].head(3))) or "none"
         return (
-            f"Row {result.row.index[0]} is {result.truth}. MaxEnt says {winner} ({chances.max():.0%}); the sparse classifier says {other} "
+            f"Row {result.row.index[0]} is {result.truth}. "
+            f"MaxEnt says {winner} ({chances.max():.0%}); the sparse classifier says {other} "
             f"({result.sparse.probabilities.iloc[0].max():.0%}), most of all from rows {nearest}."
-            + (f" Collect {bits.idxmax()} next." if bits.max() > 0.01 else "") + models.note + self._reading
-        )  # fmt: skip
+            + (f" Collect {bits.idxmax()} next." if bits.max() > 0.01 else "")
+            + models.note
+            + self._reading
+        )
 
 
 def explore(frame: Any = None, target: Any = None, **values: Any) -> TableExplorer:
@@ -264,7 +271,12 @@ def _draw_errors(ax: Axes, comparison: pd.DataFrame | None) -> None:
         ax.set(xticks=[], yticks=[])
         return
     studies.curves(
-        ax, comparison.assign(removed=100 * comparison["removed"]), "removed", "error", xlabel="cells removed (%)",
-        ylabel="error (%)", title=f"Cross-validated on {comparison['rows'].iloc[0]:,} rows",
-    )  # fmt: skip
+        ax,
+        comparison.assign(removed=100 * comparison["removed"]),
+        "removed",
+        "error",
+        xlabel="cells removed (%)",
+        ylabel="error (%)",
+        title=f"Cross-validated on {comparison['rows'].iloc[0]:,} rows",
+    )
     ax.set_ylim(bottom=0)

@@ -7,6 +7,7 @@ from .images import gallery as gallery
 from .images import heatmap as heatmap
 from .images import phase_diagram as phase_diagram
 from .images import spectrogram as spectrogram
+from .studies import accuracy_against_snr as accuracy_against_snr
 from .studies import compensating_weights as compensating_weights
 from .studies import curves as curves
 from .studies import edr_against_aie as edr_against_aie

@@ -9,7 +9,6 @@ from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
 from .style import (
-    AS_TYPED,
     FAINT,
     INK,
     bars,
@@ -19,7 +18,6 @@ from .style import (
     name_rows,
     name_ticks,
     roomy,
-    shorten,
 )
 
 

@@ -85,7 +85,7 @@ def heatmap(ax: Axes, table: pd.DataFrame, *, title: str = "", top: float | None
     slant = {"rotation": 30 * slanted, "ha": "right" if slanted else "center"}
     name_ticks(ax.xaxis, range(table.shape[1]), table.columns, 13, fontsize=8, **slant)
     name_ticks(ax.yaxis, range(len(table)), table.index, 17, fontsize=8)
-    label(ax, *(str(axis.name or "") for axis in (table.columns, table.index)), title)
+    label(ax, str(table.columns.name or ""), str(table.index.name or ""), title)
 
 
 def phase_diagram(ax: Axes, results: pd.DataFrame) -> None:

@@ -25,9 +25,18 @@ _MARKERS = "osD^vP*Xph"
 
 
 def curves(
-    ax: Axes, results: pd.DataFrame, x: str, y: str, *, by: str = "method", xlabel: str, ylabel: str,
-    title: str = "", order: Sequence[Any] | None = None, dashed: pd.DataFrame | None = None,
-) -> None:  # fmt: skip
+    ax: Axes,
+    results: pd.DataFrame,
+    x: str,
+    y: str,
+    *,
+    by: str = "method",
+    xlabel: str,
+    ylabel: str,
+    title: str = "",
+    order: Sequence[Any] | None = None,
+    dashed: pd.DataFrame | None = None,
+) -> None:
     """A line for each `by`, averaged over the other columns, in its interval if it has one.
 
     `order` fixes the colours across plots. `dashed` holds published rows in the same layout.
@@ -66,10 +75,35 @@ def curves(
     label(ax, xlabel, ylabel, title)
 
 
+def accuracy_against_snr(
+    ax: Axes,
+    results: pd.DataFrame,
+    masks: Sequence[str],
+    title: str,
+    published: pd.DataFrame | None = None,
+) -> None:
+    """These masks' rows of a speech study, beside `published`, which is (methods x SNRs)."""
+    curves(
+        ax,
+        results[results["mask"].isin(masks)],
+        "snr_db",
+        "accuracy",
+        xlabel="SNR (dB)",
+        ylabel="accuracy (%)",
+        title=title,
+        order=list(results["method"].unique()),
+        dashed=None if published is None else published.stack().rename("accuracy").reset_index(),
+    )
+
+
 def edr_against_aie(
-    ax: Axes, curve: pd.DataFrame | None, *, threshold: float, published: pd.DataFrame | None = None,
+    ax: Axes,
+    curve: pd.DataFrame | None,
+    *,
+    threshold: float,
+    published: pd.DataFrame | None = None,
     named: Sequence[Any] = (),
-) -> None:  # fmt: skip
+) -> None:
     """Figure 2, from `edr_curve`. Points below −100% sit on the lower edge, as triangles."""
     fixed: dict[str, Any] = {"scalex": False, "scaley": False}
     ours: dict[str, Any] = {"marker": "o", "ms": 5, "ls": "", "color": class_colors(1)[0]}
@@ -84,7 +118,7 @@ def edr_against_aie(
         spans = np.clip([low, high, low * np.nan], -104, 100).T.ravel()
         ax.plot(aie.repeat(3), spans, color=ours["color"], alpha=0.4, **fixed)
         ax.plot(aie[edr >= -100], edr[edr >= -100], **ours, **fixed)
-        ax.plot(aie[edr < -100], edr[edr < -100] * 0 - 104, **ours | {"marker": "v"}, **fixed)
+        ax.plot(aie[edr < -100], edr[edr < -100] * 0 - 104, "v", color=ours["color"], **fixed)
         for row in curve[curve["attribute"].isin(named[:3])].dropna(subset="EDR").itertuples():
             height = max(row.EDR, -104)
             ax.plot(row.AIE, height, "o", ms=10, mfc="none", color=INK, **fixed)

@@ -144,7 +144,7 @@ def minimise(
         if atom >= 0:
             table[COEF, atom] = table[SIGN, atom] = 0.0
             _drop(atom, rank, basis, table, size, width)
-            first, rank = 0, rank - 1
+            first, rank = np.intp(0), rank - 1
             continue
         atom = _steepest(table, size, alpha, positive)
         if atom < 0:

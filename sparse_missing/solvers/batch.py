@@ -77,10 +77,21 @@ class Batch:
             scoring.score(self.dictionary.tiles, self._pull, rows, *self._teams, self._cosines)
             self._reserve(int(self.status[:, SUPPORT].max()))
             working_set.advance(
-                self.dictionary.wide, self._scales, self._gains, rows, self._cosines,
-                self._cells, self._pull, self._members, self._coef, self.status, self.sizes,
-                self.positive, finished < max_iter, self._scratch,
-            )  # fmt: skip
+                self.dictionary.wide,
+                self._scales,
+                self._gains,
+                rows,
+                self._cosines,
+                self._cells,
+                self._pull,
+                self._members,
+                self._coef,
+                self.status,
+                self.sizes,
+                self.positive,
+                finished < max_iter,
+                self._scratch,
+            )
             rows = rows[self.status[rows, SOLVED] == 0]
             if not len(rows):
                 return

@@ -19,7 +19,8 @@ _CACHE_LINE = 64
 
 def helper(function: Callable[..., Any]) -> Any:
     """Compile a function that only other kernels call."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+    return numba.njit(**options)(function)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -40,6 +41,6 @@ def aligned_empty(shape: tuple[int, ...], dtype: type = np.float64) -> np.ndarra
 
 def frozen(array: np.ndarray, dtype: type = np.float64) -> np.ndarray:
     """A read-only C-ordered view, so that every input shares one compiled signature."""
-    view = np.ascontiguousarray(array, dtype).view()
+    view: np.ndarray = np.ascontiguousarray(array, dtype).view()
     view.flags.writeable = False
     return view

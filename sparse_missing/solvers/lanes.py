@@ -9,12 +9,14 @@ from math import gcd
 from typing import Any
 
 from llvmlite import binding, ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 # Running sums that outgrow the registers spill to memory, so block sizes follow the processor.
 WIDE_REGISTERS = bool(binding.get_host_cpu_features().get("avx512f"))
+# Callers leave out the typing context, which numba's own annotations do not know.
+intrinsic: Any = extending.intrinsic
 _INDEX, _FUSED = ir.IntType(32), ("contract",)
 
 
@@ -75,7 +77,9 @@ def load(_: Any, array: Any, offset: Any, count: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lanes = ir.Constant(context.get_value_type(signature.return_type), None)
-        for part, values in enumerate(_load(context, builder, array, *arguments[:2], lanes.type)):
+        for part, values in enumerate(
+            _load(context, builder, array, arguments[0], arguments[1], lanes.type)
+        ):
             lanes = builder.insert_value(lanes, values, part)
         return lanes
 

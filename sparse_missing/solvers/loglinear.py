@@ -145,10 +145,13 @@ def lbfgs(
             bar.update()
 
         result = optimize.minimize(
-            objective, np.concatenate([[first.slack], first.bias, first.features.ravel()]),
-            jac=True, method="L-BFGS-B", callback=record,
+            objective,
+            np.concatenate([[first.slack], first.bias, first.features.ravel()]),
+            jac=True,
+            method="L-BFGS-B",
+            callback=record,
             options={"maxiter": max_iter, "gtol": tol, "ftol": tol**2},
-        )  # fmt: skip
+        )
     unpack(result.x)
     weights.converged = result.nit < max_iter
     return weights

@@ -23,9 +23,15 @@ def progress(steps: Iterable[Any] | None, label: str, total: int | None = None) 
     """A bar that appears only once the work has taken two seconds, and then clears itself."""
     stream = progress_stream.get()
     return tqdm(
-        steps, desc=label, total=total, leave=False, ncols=80, file=stream or sys.stderr,
-        delay=0.3 if stream else 2, disable=bool(os.environ.get("SPARSE_MISSING_QUIET")),
-    )  # fmt: skip
+        steps,
+        desc=label,
+        total=total,
+        leave=False,
+        ncols=80,
+        file=stream or sys.stderr,
+        delay=0.3 if stream else 2,
+        disable=bool(os.environ.get("SPARSE_MISSING_QUIET")),
+    )
 
 
 @cache

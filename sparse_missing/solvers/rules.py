@@ -59,9 +59,17 @@ class Inducer:
             draws = self._rng.random((_N_TESTS, n_candidates, 2))
             ends = np.zeros((2 * _N_TESTS + 1, 2), np.intp)
             _grow(
-                self._columns, self._ordered, rows, gradient, curvature, draws,
-                work, ends, tests[tree], weights[tree],
-            )  # fmt: skip
+                self._columns,
+                self._ordered,
+                rows,
+                gradient,
+                curvature,
+                draws,
+                work,
+                ends,
+                tests[tree],
+                weights[tree],
+            )
             one = Rules(tests[tree : tree + 1], weights[tree : tree + 1])
             one.add_scores(self._columns, self._scores)
         return Rules(tests, weights)
@@ -82,8 +90,8 @@ def _gain(work: np.ndarray, count: int) -> float:
         for i in range(count):
             left += holds[i] * gradient[i]
             both += gradient[i]
-        gain += left * left / (inside + _PRIOR_ROWS) - both * both / (total + _PRIOR_ROWS)
-        gain += (both - left) * (both - left) / (total - inside + _PRIOR_ROWS)
+        gain += float(left * left / (inside + _PRIOR_ROWS) - both * both / (total + _PRIOR_ROWS))
+        gain += float((both - left) * (both - left) / (total - inside + _PRIOR_ROWS))
     return gain
 
 

@@ -30,9 +30,15 @@ class Scratch(NamedTuple):
 
 @helper
 def _measure(
-    atoms: np.ndarray, scales: np.ndarray, members: np.ndarray, coef: np.ndarray, cells: np.ndarray,
-    pull: np.ndarray, ridge: float, scratch: Scratch,
-) -> int:  # fmt: skip
+    atoms: np.ndarray,
+    scales: np.ndarray,
+    members: np.ndarray,
+    coef: np.ndarray,
+    cells: np.ndarray,
+    pull: np.ndarray,
+    ridge: float,
+    scratch: Scratch,
+) -> int:
     """Copy and tabulate the members over the observed cells and the bounds now exceeded.
 
     Returns the width of a copy.

@@ -96,9 +96,13 @@ class FrameImputer:
         frames = words.transpose(0, 2, 1).reshape(-1, N_BANDS)
         frames = np.random.default_rng(0).permutation(frames)[:20_000]
         mixture = GaussianMixture(
-            min(self.n_components, len(frames) // 20), covariance_type="diag", tol=0.05,
-            reg_covar=0.3, init_params="k-means++", random_state=0,
-        ).fit(frames)  # fmt: skip
+            min(self.n_components, len(frames) // 20),
+            covariance_type="diag",
+            tol=0.05,
+            reg_covar=0.3,
+            init_params="k-means++",
+            random_state=0,
+        ).fit(frames)
         self._log_weights = np.log(mixture.weights_, dtype=np.float32)[:, None]
         self._means = mixture.means_.astype(np.float32)[..., None]
         self._spreads = np.sqrt(mixture.covariances_, dtype=np.float32)[..., None]

@@ -145,8 +145,11 @@ def _codebook(frames: np.ndarray, codes: np.ndarray, ends: np.ndarray, spread: S
     shared = (misses.T @ misses + SIZE * usual) / (len(frames) - len(used) + SIZE)
     parts = np.split(misses[np.argsort(codes, kind="stable")], counts.cumsum()[:-1])
     covariances = [
-        (part.T @ part + _PRIOR_FRAMES * shared) / (len(part) - 1 + _PRIOR_FRAMES) * (1 + 1 / len(part))
-        + spread.level + spread.colour * SMOOTH
+        (part.T @ part + _PRIOR_FRAMES * shared)
+        / (len(part) - 1 + _PRIOR_FRAMES)
+        * (1 + 1 / len(part))
+        + spread.level
+        + spread.colour * SMOOTH
         for part in parts
-    ]  # fmt: skip
+    ]
     return Codebook(means.astype(np.float32), np.array(covariances, np.float32), codes, ends)

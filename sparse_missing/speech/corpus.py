@@ -46,8 +46,8 @@ class Corpus:
         return len(self.waves)
 
     def __repr__(self) -> str:
-        counts = f"{len(self):,} clips, {len(set(self.labels))} words, {len(set(self.speakers))} speakers"
-        return f"<Corpus {self.name}: {counts}>"
+        words, speakers = len(set(self.labels)), len(set(self.speakers))
+        return f"<Corpus {self.name}: {len(self):,} clips, {words} words, {speakers} speakers>"
 
     def subset(self, chosen: Any) -> "Corpus":
         """The clips at these positions, or where this mask is true."""
@@ -84,7 +84,7 @@ def read_folder(folder: str | os.PathLike) -> Corpus:
 
 
 def read_clips(clips: Iterable[tuple[str | PurePath, Any]], name: str = "recordings") -> Corpus:
-    """A corpus from (relative file name, path or bytes) pairs. Each word's every fourth clip tests."""
+    """A corpus from (relative file name, path or bytes) pairs. Every fourth of a word tests."""
     named = [(PurePath(file), source) for file, source in clips]
     by_folder = _labels_are_folders([file for file, _ in named])
     rows, skipped = [], []
@@ -127,7 +127,5 @@ def _describe(file: PurePath, by_folder: bool) -> tuple[str, str, int]:
     if by_folder and file.parent.name:
         return file.parent.name, speaker, take
     if len(parts) < 2 or by_folder:
-        raise ValueError(
-            f"{file} has no label: put it in a folder named after its word, or name it label_speaker_take."
-        )
+        raise ValueError(f"{file} has no label: move it to label/, or name it label_speaker_take.")
     return parts[0], speaker, take

@@ -1,6 +1,6 @@
 """Finding a word in noise: estimate the noise, add it to every code, and align the exemplars."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -129,11 +129,11 @@ def hear(scene: Scene, book: Codebook) -> Hearing:
 
 
 def settle(power: np.ndarray, book: Codebook) -> Scene:
-    """Try a few readings of the clip, then measure the noise around the word that the best found."""
+    """Try a few readings of the clip, then measure the noise around the word that was found."""
     trials = [(hear(scene, book), doubt) for scene, doubt in _first_readings(power)]
     best = max(trials, key=lambda trial: trial[0].likelihood - trial[1])[0]
     first = best.scene
-    others = [hear(Scene(**vars(first) | {"level": first.level + gain}), book) for gain in _GAINS]
+    others = [hear(replace(first, level=first.level + gain), book) for gain in _GAINS]
     best = max([best, *others], key=lambda hearing: hearing.likelihood)
     start, path = align(best.evidence, book.sequence(int(best.scores.argmax())))
     scene, frames = best.scene, np.arange(power.shape[1])
@@ -167,7 +167,7 @@ def _floored_logs(power: np.ndarray) -> np.ndarray:
 
 
 def _trend(levels: np.ndarray) -> np.ndarray:
-    """The slow course of the noise's log level: through both ends, and medians longer than a word."""
+    """The noise's log level over time: through both ends, and medians longer than a word."""
     frames, reach = np.arange(len(levels)), 40
     inner = frames[reach : len(levels) - reach : 10]
     knots = [

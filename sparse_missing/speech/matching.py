@@ -35,9 +35,16 @@ def gaussian_distances(
 
 @kernel
 def _eliminate(
-    frames: np.ndarray, means: np.ndarray, covariances: np.ndarray, presences: np.ndarray,
-    noise: np.ndarray, extra: np.ndarray, rows: np.ndarray, pivots: np.ndarray, squares: np.ndarray,
-) -> None:  # fmt: skip
+    frames: np.ndarray,
+    means: np.ndarray,
+    covariances: np.ndarray,
+    presences: np.ndarray,
+    noise: np.ndarray,
+    extra: np.ndarray,
+    rows: np.ndarray,
+    pivots: np.ndarray,
+    squares: np.ndarray,
+) -> None:
     """Cholesky elimination of [covariance | frames − mean] whitens the frames on the way."""
     (size, n_frames), width, one = frames.shape, rows.shape[1], np.float32(1)
     for code in range(len(means)):

@@ -129,7 +129,7 @@ class WordRecognizer(ClassifierMixin, BaseEstimator):
     def explain(
         self, wave: Any, sr: float | None = None, *, density: float | None = None
     ) -> WordExplanation:
-        """Everything behind the answer for one clip. `density` sets the share that x is fitted to."""
+        """Everything behind the answer for one clip. `density` sets the share of cells kept."""
         check_is_fitted(self, "coder_")
         wave = read_audio(wave, sr)
         hearings = self._listen(wave)
@@ -143,10 +143,17 @@ class WordRecognizer(ClassifierMixin, BaseEstimator):
         restored, top = seen.impute(coding.reconstruction), np.argsort(-by_exemplar)[:20]
         matches = {"label": self.classes_[self._labels[top]], "score": by_exemplar[top]}
         return WordExplanation(
-            self._decide(scores[None])[0], pd.Series(softmax(scores / _CLASS_HEAT), self.classes_),
-            pd.Series(scores, self.classes_), pd.DataFrame(matches, pd.Index(top, name="exemplar")),
-            seen.word.start / RATE, seen.word.stop / RATE, seen, coding, restored, seen.restore(restored),
-        )  # fmt: skip
+            self._decide(scores[None])[0],
+            pd.Series(softmax(scores / _CLASS_HEAT), self.classes_),
+            pd.Series(scores, self.classes_),
+            pd.DataFrame(matches, pd.Index(top, name="exemplar")),
+            seen.word.start / RATE,
+            seen.word.stop / RATE,
+            seen,
+            coding,
+            restored,
+            seen.restore(restored),
+        )
 
     def _listen(self, wave: np.ndarray) -> list[Hearing]:
         scene = settle(smoothed_power(wave[_sounding(wave)]), self.codebooks_[0])

@@ -1,4 +1,7 @@
+from .claims import zhao_claims as zhao_claims
 from .comparison import compare as compare
+from .gaps import gap_study as gap_study
+from .gemmeke import PUBLISHED as PUBLISHED
 from .gemmeke import confusion_matrix as confusion_matrix
 from .gemmeke import speech_study as speech_study
 from .gemmeke import table_1 as table_1
@@ -8,8 +11,5 @@ from .recovery import phase_diagram as phase_diagram
 from .recovery import recover as recover
 from .zhao import edr_curve as edr_curve
 from .zhao import training_set_study as training_set_study
-from .claims import zhao_claims as zhao_claims
-from .zhao_sets import Experiment as Experiment
 from .zhao_report import zhao_tables as zhao_tables
-from .gaps import gap_study as gap_study
-from .gemmeke import PUBLISHED as PUBLISHED
+from .zhao_sets import Experiment as Experiment

@@ -109,7 +109,7 @@ def compare(
     dealt = deal_folds(labels, folds, np.random.default_rng(seed)) if folds > 1 else labels[:0]
     if len(classes) < 2 or not len(encoder.used) or len(set(dealt) - {-1}) < 2:
         raise ValueError(
-            "compare needs 2 or more folds, 2 classes, a class with 2 rows and a column that varies."
+            "compare needs 2 folds, 2 classes, a class with 2 rows and a column that varies."
         )
     if estimators is not None and not isinstance(estimators, Mapping):
         estimators = {str(estimator): estimator for estimator in estimators}
@@ -129,9 +129,14 @@ def compare(
     ]
     with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
         results = run_cells(
-            _score_fold, (methods, *data), joblib.hash(data), cells, "Comparing",
-            cache if estimators is None else False, n_jobs,
-        )  # fmt: skip
+            _score_fold,
+            (methods, *data),
+            joblib.hash(data),
+            cells,
+            "Comparing",
+            cache if estimators is None else False,
+            n_jobs,
+        )
     rows = []
     for name in methods:
         own = np.dstack([r for cell, r in zip(cells, results, strict=True) if cell[0] == name])

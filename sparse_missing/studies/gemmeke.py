@@ -27,9 +27,14 @@ METHODS = ("Baseline", "SC", "SI", "kNN", "WordRecognizer")
 SNRS = (np.inf, 15, 10, 5, 0, -5)
 BLIND = "no oracle"
 PUBLISHED = pd.DataFrame(
-    [[99.3, 99.1, 98.7, 96.6, 88.4, 61.0], [98.4, 98.4, 98.0, 97.5, 95.8, 91.0], [99.3, 99.0, 98.5, 97.7, 96.5, 91.3]],
-    pd.Index(METHODS[:3], name="method"), pd.Index(SNRS, name="snr_db"),
-)  # fmt: skip
+    [
+        [99.3, 99.1, 98.7, 96.6, 88.4, 61.0],
+        [98.4, 98.4, 98.0, 97.5, 95.8, 91.0],
+        [99.3, 99.0, 98.5, 97.7, 96.5, 91.3],
+    ],
+    pd.Index(METHODS[:3], name="method"),
+    pd.Index(SNRS, name="snr_db"),
+)
 """The paper's Table 1: AURORA-2, unheard speakers, oracle masks."""
 
 
@@ -163,7 +168,7 @@ def speech_study(
         parts = [found[fold, mask, group, *heard, seed] for fold in folds]
         oracle = {"oracle": "mask, endpoints, gain", BLIND: "none"}.get(mask, "endpoints, gain")
         for method in group:
-            pairs = sum((counts[method] for _, counts in parts), Counter())
+            pairs: Counter = sum((counts[method] for _, counts in parts), Counter())
             right, total = (
                 sum(n for (truth, guess), n in pairs.items() if truth == guess),
                 pairs.total(),

@@ -35,9 +35,14 @@ def code_fingerprint() -> str:
 
 
 def run_cells(
-    work: Callable[..., Any], shared: Any, fingerprint: str, cells: Sequence[tuple[Any, ...]],
-    label: str, cache: Cache = True, n_jobs: int | None = None,
-) -> list[Any]:  # fmt: skip
+    work: Callable[..., Any],
+    shared: Any,
+    fingerprint: str,
+    cells: Sequence[tuple[Any, ...]],
+    label: str,
+    cache: Cache = True,
+    n_jobs: int | None = None,
+) -> list[Any]:
     """`work(shared, *cell)` for each cell, in order. `fingerprint` must identify `shared`.
 
     Threads are the default; inside `joblib.parallel_config(backend="dask")` it runs on a cluster.

@@ -1,7 +1,7 @@
 """The one encoding that every estimator shares: a mixed table as a matrix of numbers."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from .columns import Column, is_identifier
 
 MOST_CELLS = 250_000_000
 IDENTIFIER = "an identifier or free text"
-Table = pd.DataFrame | np.ndarray
+Table: TypeAlias = pd.DataFrame | np.ndarray
 
 
 class Cells(NamedTuple):
@@ -45,7 +45,8 @@ def as_table(X: Any) -> Table:
     if array.dtype.kind in "US" and not isinstance(X, np.ndarray):
         array = np.asarray(X, object)  # NumPy would turn the numbers beside text into text
     if np.ma.is_masked(X):
-        array = np.where(X.mask, np.nan if array.dtype.kind in "iuf" else None, array)
+        gap: Any = np.nan if array.dtype.kind in "iuf" else None
+        array = np.where(X.mask, gap, array)
     if array.ndim != 2 or not array.size or array.dtype.kind == "c":
         check_array(array, dtype=None, ensure_all_finite=False)  # raises, in the usual words
     return array if array.dtype.kind in "iuf" else pd.DataFrame(array)

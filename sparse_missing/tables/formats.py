@@ -5,16 +5,19 @@ import io
 import re
 from typing import Any
 
-import charset_normalizer
+import chardet
 import clevercsv
 import pandas as pd
 from python_calamine import CalamineError
 
-UNREADABLE = (ValueError, LookupError, csv.Error, CalamineError)
+UNREADABLE = (ValueError, LookupError, csv.Error, clevercsv.Error, CalamineError)
 _SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
 _DELIMITERS, _SAMPLE_LINES = ",;\t| ", 60
-# Western European code pages differ in a few letters; with them all, short files are misread.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+# Unicode and the Windows code pages. With every encoding allowed, short files are misread.
+_ENCODINGS = [
+    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
+    "cp1250", "cp1251", "cp1252", "cp1253", "cp932", "gb18030", "cp949",
+]  # fmt: skip
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"(?im)^\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)$")
 _ARFF_VALUE = re.compile(rf"\s*({_QUOTED}|[^,]*?)\s*(?:,|$)")
@@ -26,14 +29,13 @@ def recognise(name: str, content: bytes) -> str:
 
 
 def decode(content: bytes, encoding: str | None, notes: list[str]) -> str:
+    encoding = (
+        encoding
+        or chardet.detect(content, max_bytes=len(content), include_encodings=_ENCODINGS)["encoding"]
+    )
     if encoding is None:
-        match = charset_normalizer.from_bytes(
-            content, cp_isolation=_ENCODINGS, threshold=0.5
-        ).best()
-        if match is None:
-            raise ValueError("it is not text in a common encoding. If it is text, give encoding=.")
-        encoding = match.encoding
-    if encoding not in ("ascii", "utf_8"):
+        raise ValueError("it is not text in a common encoding. If it is text, give encoding=.")
+    if not encoding.lower().startswith(("ascii", "utf")):
         notes.append(f"Encoding: {encoding} (override with encoding=).")
     return io.StringIO(content.decode(encoding).lstrip("\ufeff"), newline=None).read()
 
@@ -54,15 +56,20 @@ def read_delimited(text: str, sep: str | None, notes: list[str]) -> tuple[pd.Dat
     rows = list(reader)
     if rows and any(cell.count("\n") > 1 and cell.endswith("\n") for cell in rows[-1][-1:]):
         raise ValueError(f"a quotation mark in row {len(rows)} is never closed.")
-    return pd.DataFrame(rows, dtype=object), sep
+    width = max(map(len, rows), default=0)
+    return pd.DataFrame([row + [None] * (width - len(row)) for row in rows], dtype=object), sep
 
 
 def read_excel(content: bytes, sheet: int | str | None, notes: list[str]) -> pd.DataFrame:
     """The named sheet, or the one with the most cells."""
     sheets = pd.read_excel(
-        io.BytesIO(content), None if sheet is None else [sheet],
-        header=None, dtype=object, na_filter=False, engine="calamine",
-    )  # fmt: skip
+        io.BytesIO(content),
+        None if sheet is None else [sheet],
+        header=None,
+        dtype=object,
+        na_filter=False,
+        engine="calamine",
+    )
     chosen = max(sheets, key=lambda name: sheets[name].size)
     if len(sheets) > 1:
         notes.append(f"Sheet: {chosen!r}, the largest of {list(sheets)} (override with sheet=).")

@@ -18,8 +18,8 @@ def find_layout(grid: pd.DataFrame, header: int | str | None, notes: list[str]) 
     if not counts.any():
         raise ValueError("it holds no cells.")
     lengths = present.sum(axis=1)
-    width = np.bincount(lengths[counts > 0])[::-1]
-    width = len(width) - 1 - width.argmax()
+    tally = np.bincount(lengths[counts > 0])
+    width = int(np.flatnonzero(tally == tally.max())[-1])
     # A title, a comment or a footnote is one or two cells in a table of many.
     usual = np.median(counts[counts > 0])
     slight = (counts <= (2 if usual > 4 else 1)) & (usual > 1) | (counts == 0)
@@ -47,6 +47,9 @@ def find_layout(grid: pd.DataFrame, header: int | str | None, notes: list[str]) 
     ):
         notes.append(f"Skipped {len(last)} line(s) below the table.")
         rows = rows[: -len(last)]
+    if len(rows) > 2 and _is_total(grid.iloc[rows[-1]]):
+        notes.append(f"Skipped the totals in line {rows[-1] + 1}.")
+        rows = rows[:-1]
     if not len(rows):
         raise ValueError("it has a header but no rows.")
 
@@ -83,6 +86,13 @@ def find_layout(grid: pd.DataFrame, header: int | str | None, notes: list[str]) 
 
 def _has_measure(row: pd.Series, width: int) -> bool:
     return row.notna().sum() == width and any(map(looks_measured, row.dropna()))
+
+
+def _is_total(row: pd.Series) -> bool:
+    """The word, then nothing but numbers and at least one blank."""
+    first, *rest = (str(cell).strip() for cell in row.fillna(""))
+    named = first.lower().rstrip(":") in ("total", "totals", "grand total")
+    return named and "" in rest and all(looks_measured(cell) for cell in rest if cell)
 
 
 def _is_header(rows: pd.DataFrame) -> bool:

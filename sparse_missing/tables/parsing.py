@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,8 @@ NUMBER_GAPS = {
     *ALWAYS_GAPS, "na", "n/a", "n.a.", "nan", "<na>", "nat", "null", "none", "missing", "unknown",
     "-", "--", "–", "—", ".", "#n/a", "#div/0!", "#value!", "#null!", "#num!", "#ref!",
 }  # fmt: skip
-_SPACES = r"[ \u00a0\u202f'’]"
-_UNITS = re.compile(r"[$€£¥%]\s?|\s[$€£¥%]")
+_SPACES = r"[ \u00a0\u202f'\u2019]"
+_UNITS = re.compile(r"(?:^|(?<=^[-+(−]))[$€£¥]\s?|\s?[$€£¥%](?=\)?$)")
 _NUMBER = {
     point: re.compile(
         rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:\{group}|{_SPACES})\d{{3}})+)(?:\{point}\d*)?|\{point}\d+)"
@@ -34,9 +35,14 @@ def looks_measured(cell: Any) -> bool:
 
 
 def parse_column(
-    cells: pd.Series, gaps: list[Any], kept: set[str], is_category: bool, is_typed: bool,
-    decimal: str, dayfirst: bool | None,
-) -> tuple[pd.Series, set[str], str]:  # fmt: skip
+    cells: pd.Series,
+    gaps: list[Any],
+    kept: set[str],
+    is_category: bool,
+    is_typed: bool,
+    decimal: str,
+    dayfirst: bool | None,
+) -> tuple[pd.Series, set[str], str]:
     """The column, the spellings that became gaps, and a remark if the user should know more.
 
     `decimal` is "." or ",", ";" for a file whose separator hints at commas, or "" if unknown.
@@ -89,8 +95,10 @@ def _text(cell: Any) -> str:
 
 
 def _bare(text: str) -> str:
-    """Without a currency or per cent sign, and with an accountant's brackets as a minus."""
-    text = _UNITS.sub("", text).replace("−", "-")
+    """Without a currency or per cent sign, and with an accountant's minus put in front."""
+    text = _UNITS.sub("", unicodedata.normalize("NFKC", text)).replace("−", "-")
+    if text[-1:] == "-" and len(text) > 1:
+        return f"-{text[:-1]}"
     return f"-{text[1:-1]}" if text[:1] == "(" and text[-1:] == ")" else text
 
 

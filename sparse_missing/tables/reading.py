@@ -79,18 +79,21 @@ def read_table(
             kept = {str(value) for value in _for_column(not_missing, label)}
             extra = _for_column(missing, label)
             columns[label], gaps[label], remark = parse_column(
-                series, [*(set() if kind == "parquet" else ALWAYS_GAPS - kept), *extra], kept,
+                series,
+                [*(set() if kind == "parquet" else ALWAYS_GAPS - kept), *extra],
+                kept,
                 label in categorical or declared.get(label) == "category",
                 kind == "parquet" or declared.get(label) == "text",
-                decimal or {",": ".", ";": ";"}.get(sep or "", ""), dayfirst,
-            )  # fmt: skip
+                decimal or {",": ".", ";": ";"}.get(sep or "", ""),
+                dayfirst,
+            )
             notes += [f"Column {label!r}: {remark}"] if remark else []
     except formats.UNREADABLE as error:
         raise ValueError(f"Cannot read {name}: {error}") from None
     frame = pd.DataFrame(columns, raw.index)
     tokens = sorted({token for found in gaps.values() for token in found})
     shown = ", ".join(repr(token) if token else "blank" for token in tokens)
-    size = f"{len(frame):,} rows × {frame.shape[1]} columns, {frame.isna().to_numpy().sum():,} gaps"
+    size = f"{len(frame):,} rows, {frame.shape[1]} columns, {frame.isna().to_numpy().sum():,} gaps"
     frame.attrs["notes"] = [size + (f" (written as {shown})." if shown else "."), *notes]
     if not quiet:
         print(*frame.attrs["notes"], sep="\n")
