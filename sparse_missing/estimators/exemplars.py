@@ -47,7 +47,9 @@ class Space:
         raw = self._raw(values)
         count = np.maximum((~np.isnan(raw)).sum(axis=0), 1)
         self.means = np.nansum(raw, axis=0) / count
-        spread = np.sqrt(np.nansum((raw - self.means) ** 2, axis=0) / count)
+        misses = raw - self.means
+        unit = np.fmax.reduce(abs(misses), initial=1e-300)  # squares could overflow without it
+        spread = unit * np.sqrt(np.nansum((misses / unit) ** 2, axis=0) / count)
         self.spreads = np.where(spread > 0, spread, 1.0)
         span = np.fmax.reduce(raw) - np.fmin.reduce(raw) if rule == "residual" else self.spreads
         self._scales = np.where(self._numeric & (rule != "paper") & (span > 0), span, 1.0)

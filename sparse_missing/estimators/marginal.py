@@ -147,7 +147,7 @@ class MarginalModel:
         rng: np.random.Generator,
         n_jobs: int | None,
     ) -> None:
-        self._n_jobs = n_jobs
+        self._n_jobs, self._sizes = n_jobs, np.bincount(labels)
         self.bins = Bins(cells.values, n_levels, int(np.clip(10_000 // len(n_levels), 8, 64)))
         codes = self.bins.codes(cells.values)
         self._n_draws = _DRAWS if codes.size < 500_000 else _DRAWS // 4
@@ -202,7 +202,11 @@ class MarginalModel:
     def probabilities(self, cells: Cells) -> np.ndarray:
         codes = self.bins.codes(cells.values)
         evidence = self._evidence(self.fit, codes, cells.gaps, self._n_draws)
-        return self.pool(evidence, (codes == NO_VALUE).mean(axis=1))
+        pooled = self.pool(evidence, (codes == NO_VALUE).mean(axis=1))
+        # One imaginary row of doubt: a small table cannot justify near certainty.
+        return (self._sizes.sum() * pooled + self._sizes / self._sizes.sum()) / (
+            self._sizes.sum() + 1
+        )
 
     @property
     def completer(self) -> Completer:

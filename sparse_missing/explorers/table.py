@@ -4,22 +4,19 @@ import io
 import os
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from .. import datasets
 from ..estimators.base import Explanation, LeftOutWarning, read_labels
 from ..estimators.calibration import deal_folds
 from ..estimators.exemplars import choose_exemplars
 from ..estimators.maxent import MaxEntClassifier
-from ..estimators.sparse_classifier import SparseClassifier, SparseExplanation
-from ..plots import coding, images, studies
-from ..plots.style import label, shorten
+from ..estimators.sparse_classifier import SparseClassifier
+from ..plots.style import shorten
 from ..studies.comparison import compare, split_target
 from ..tables.encoding import as_table
 from ..tables.reading import read_table
@@ -27,21 +24,9 @@ from ..tables.removal import MECHANISMS, gaps_by_class, hide_cells
 from . import controls
 from .base import Explorer
 from .canvas import Canvas
+from .table_view import TableResult, draw, new_canvas
 
-_MOST_COMPARED, _MOST_SHOWN_COLUMNS, _MOST_TARGET_CLASSES = 1500, 12, 20
-
-
-@dataclass
-class TableResult:
-    row: pd.DataFrame
-    """The held-out row, with the hidden cells missing."""
-    truth: Any
-    maxent: Explanation
-    sparse: SparseExplanation
-    worth_collecting: pd.Series
-    gaps: pd.DataFrame
-    comparison: pd.DataFrame | None
-    """From `compare`, or None while it runs."""
+_MOST_COMPARED, _MOST_TARGET_CLASSES = 1500, 20
 
 
 class _Models:
@@ -99,19 +84,9 @@ class TableExplorer(Explorer):
         }
         rest = controls.row(*list(named.values())[:-1])
         rest.layout.flex = "1 1 520px"
-        panels = {
-            "gaps": (135, 26, 190, 165),
-            "errors": (395, 26, 285, 165),
-            "worth": (725, 26, 255, 165),
-            "probabilities": (58, 276, 240, 160),
-            "x": (370, 276, 310, 160),
-            "why": (725, 276, 255, 160),
-        }
         self._version, self._reading = 0, ""
         self._given_sparsity = "sparsity" in values
-        super().__init__(
-            named, [controls.row(rest, named["hidden"])], Canvas(1000, 490, panels), **values
-        )
+        super().__init__(named, [controls.row(rest, named["hidden"])], new_canvas(), **values)
 
     def _moved(self, name: str) -> None:
         if name == "upload" and (files := self.controls["upload"].value):
@@ -164,59 +139,8 @@ class TableExplorer(Explorer):
         return TableResult(row, models.truths[place], maxent, sparse, bits, models.gaps, comparison)
 
     def _draw(self, result: TableResult, canvas: Canvas) -> str:
-        models, winner = self._kept["models"][1], result.maxent.prediction.iloc[0]
-        canvas.still("gaps", result.gaps, partial(_draw_gaps, gaps=result.gaps))
-        canvas.still(
-            "errors", result.comparison, partial(_draw_errors, comparison=result.comparison)
-        )
-        chances, bits = result.maxent.probabilities.iloc[0], result.worth_collecting.dropna()
-        coding.class_bars(
-            canvas.live("probabilities"),
-            chances,
-            winner=winner,
-            truth=result.truth,
-            unit="probability",
-            title="MaxEnt's answer for this row",
-        )
-        coding.coefficients(
-            canvas.live("x"),
-            result.sparse.coef.toarray()[0],
-            models.sparse.exemplar_labels_,
-            title="Sparse x",
-        )
-        shares = result.maxent.contributions.iloc[0].set_axis(
-            [
-                f"{shorten(name)} = {_cell(value)}"
-                for name, value in zip(
-                    result.row.columns, result.row.to_numpy(object)[0], strict=True
-                )
-            ]
-        )
-        coding.ranked_bars(
-            canvas.live("why"),
-            shares[shares != 0],
-            unit="added to its log-odds",
-            title=f"Why {shorten(winner)}?",
-            reach=5,
-            signed=True,
-        )
-        coding.ranked_bars(
-            canvas.live("worth"),
-            bits,
-            unit="expected information (bits)",
-            title="Worth collecting next" if len(bits) else "Worth collecting: this row has no gap",
-            reach=1,
-        )
-        other = result.sparse.prediction.iloc[0]
-        nearest = ", ".join(map(str, result.sparse.exemplars["exemplar"].head(3))) or "none"
-        return (
-            f"Row {result.row.index[0]} is {result.truth}. "
-            f"MaxEnt says {winner} ({chances.max():.0%}); the sparse classifier says {other} "
-            f"({result.sparse.probabilities.iloc[0].max():.0%}), most of all from rows {nearest}."
-            + (f" Collect {bits.idxmax()} next." if bits.max() > 0.01 else "")
-            + models.note
-            + self._reading
-        )
+        models = self._kept["models"][1]
+        return draw(result, models.sparse.exemplar_labels_, canvas) + models.note + self._reading
 
 
 def explore(frame: Any = None, target: Any = None, **values: Any) -> TableExplorer:
@@ -241,42 +165,9 @@ def _likely_target(frame: pd.DataFrame) -> Any:
     return named[0] if named else next(few, frame.columns[-1])
 
 
-def _cell(value: Any) -> str:
-    if np.ndim(value) == 0 and pd.isna(value):
-        return "missing"
-    return f"{value:.5g}" if isinstance(value, float) else shorten(value, 16)
-
-
 def _comparison(frame: pd.DataFrame, target: Any, mechanism: str) -> Iterator[pd.DataFrame]:
     with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
         scores = compare(
             frame, target, rates=(0, 0.2, 0.4, 0.6, 0.8), mechanisms=mechanism, folds=3, cache=False
         )
     yield scores
-
-
-def _draw_gaps(ax: Axes, gaps: pd.DataFrame) -> None:
-    worst = np.sort(np.argsort(-gaps.max(axis=1).to_numpy(), kind="stable")[:_MOST_SHOWN_COLUMNS])
-    images.heatmap(
-        ax,
-        100 * gaps.iloc[worst].rename_axis(index=None),
-        title="Cells missing, by class (%)",
-        top=max(100 * gaps.max().max(), 20),
-    )
-
-
-def _draw_errors(ax: Axes, comparison: pd.DataFrame | None) -> None:
-    if comparison is None:
-        label(ax, title="Cross-validating…")
-        ax.set(xticks=[], yticks=[])
-        return
-    studies.curves(
-        ax,
-        comparison.assign(removed=100 * comparison["removed"]),
-        "removed",
-        "error",
-        xlabel="cells removed (%)",
-        ylabel="error (%)",
-        title=f"Cross-validated on {comparison['rows'].iloc[0]:,} rows",
-    )
-    ax.set_ylim(bottom=0)

@@ -15,9 +15,9 @@ from .style import (
     class_colors,
     label,
     legend,
+    name_columns,
     name_rows,
     name_ticks,
-    roomy,
 )
 
 
@@ -26,13 +26,6 @@ def _stems(
 ) -> None:
     ends: Any = np.dstack([np.repeat(places[:, None], 2, axis=1), np.outer(heights, [0, 1])])
     ax.add_collection(LineCollection(ends, colors=colors, linewidths=width), autolim=False)
-
-
-def _class_ticks(ax: Axes, places: np.ndarray, classes: Any) -> None:
-    room = max(int(ax.bbox.width / 7.5 / len(places)), 1)
-    crowded = len(places) > 4 and max(len(str(name)) for name in classes) > room
-    slant = {"rotation": 30 * crowded, "ha": "right" if crowded else "center"}
-    name_ticks(ax.xaxis, places, classes, 9 if crowded else room, **slant)
 
 
 def coefficients(ax: Axes, x: ArrayLike, labels: ArrayLike, *, title: str = "x") -> None:
@@ -51,10 +44,10 @@ def coefficients(ax: Axes, x: ArrayLike, labels: ArrayLike, *, title: str = "x")
         xlim=(-0.5, len(classes) - 0.5),
         ylim=(-1.05 if values.min() < -0.6 * values.max() else -0.6, 1.05),
     )
-    _class_ticks(ax, np.arange(len(classes)), classes)
+    name_columns(ax, classes, "exemplars, by class")
     label(
         ax,
-        "exemplars, by class",
+        None,
         "weight ÷ largest",
         f"{title}: {len(used)} of {len(values):,} exemplars",
     )
@@ -74,37 +67,23 @@ def class_bars(
         if name is not None and name in values.index:
             place = values.index.get_loc(name)
             ax.plot(place, heights[place] + lift, **mark, scalex=False, scaley=False)
-    ax.set(xlim=(-0.6, len(values) - 0.4), ylim=(0, 1.42))
+    ax.set(xlim=(-0.6, len(values) - 0.4), ylim=(0, 1.5))
     name_ticks(ax.yaxis, [0, 0.5, 1], [0, 0.5, 1])
-    _class_ticks(ax, places, values.index)
+    name_columns(ax, values.index, "class")
     legend(ax, ["winner", "truth"], marks, loc="upper right", ncols=2, borderpad=0, handletextpad=0)
-    label(ax, "class", unit, title)
+    label(ax, None, unit, title)
 
 
-def ranked_bars(
-    ax: Axes,
-    values: pd.Series,
-    *,
-    unit: str,
-    title: str,
-    most: int = 6,
-    reach: float = 0,
-    signed: bool = False,
-) -> None:
-    """The values that are largest in size, each named on its own line."""
+def ranked_bars(ax: Axes, values: pd.Series, *, unit: str, title: str, most: int = 6) -> None:
+    """The values that are largest in size, each with its name and figure. Red is negative."""
     shown = values.dropna().sort_values(key=abs, ascending=False).head(most)
-    lengths = shown.to_numpy(float)
-    reach = max(reach, roomy(abs(lengths).max(initial=0)))
-    bars(
-        ax,
-        np.arange(len(shown)) + 0.2,
-        lengths,
-        np.where(lengths < 0, "#bd1f01", "#717581").tolist(),
-        0.3,
-        across=True,
-    )
-    name_rows(ax, shown.index)
-    ax.set(xlim=(-reach if signed or (lengths < 0).any() else 0, reach), ylim=(most - 0.5, -0.6))
+    numbers = shown.to_numpy(float)
+    colors = np.where(numbers < 0, "#bd1f01", "#717581").tolist()
+    lengths = abs(numbers) / abs(numbers).max(initial=0.1)
+    bars(ax, np.arange(len(shown)) + 0.2, lengths, colors, 0.3, across=True)
+    name_rows(ax, [f"{value:+.2f}  {name}" for name, value in shown.items()])
+    name_ticks(ax.xaxis, [], [])
+    ax.set(xlim=(0, 1), ylim=(most - 0.5, -0.6))
     label(ax, unit, None, title)
 
 

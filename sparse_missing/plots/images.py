@@ -11,7 +11,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgb
 
 from ..speech.features import N_BANDS, band_edges
-from .style import AS_TYPED, FAINT, INK, bars, label, name_ticks
+from .style import AS_TYPED, FAINT, INK, bars, label, name_columns, name_ticks
 
 _TOP_DB = 55
 LEVELS = ScalarMappable(Normalize(0, _TOP_DB), "magma")
@@ -81,11 +81,9 @@ def heatmap(ax: Axes, table: pd.DataFrame, *, title: str = "", top: float | None
             color = "white" if shades[row, column] > 0.55 else INK
             ax.text(column, row, text, ha="center", va="center", fontsize=8, color=color)
     ax.set_ylim(len(table) - 0.5, -0.5)
-    slanted = table.shape[1] * max(len(str(name)) for name in table.columns) > ax.bbox.width / 7
-    slant = {"rotation": 30 * slanted, "ha": "right" if slanted else "center"}
-    name_ticks(ax.xaxis, range(table.shape[1]), table.columns, 13, fontsize=8, **slant)
+    name_columns(ax, table.columns, str(table.columns.name or ""))
     name_ticks(ax.yaxis, range(len(table)), table.index, 17, fontsize=8)
-    label(ax, str(table.columns.name or ""), str(table.index.name or ""), title)
+    label(ax, None, str(table.index.name or ""), title)
 
 
 def phase_diagram(ax: Axes, results: pd.DataFrame) -> None:

@@ -72,6 +72,15 @@ def name_ticks(
         axis.get_major_formatter().named_ticks = ticks
 
 
+def name_columns(ax: Axes, names: Sequence[Any], meaning: str) -> None:
+    """Names below columns 0, 1, 2... Crowded ones stand upright, in place of their `meaning`."""
+    room = int(ax.bbox.width / 6.5 / len(names))
+    upright = room < 8 and max(len(str(name)) for name in names) > room
+    text = {"rotation": 90, "fontsize": 7} if upright else {"rotation": 0, "fontsize": 9}
+    name_ticks(ax.xaxis, range(len(names)), names, 10 if upright else room, **text)
+    label(ax, "" if upright else meaning)
+
+
 def name_rows(ax: Axes, names: Iterable[Any]) -> None:
     """Names above rows 0, 1, 2... of bars. Unlike ticks, these are quick to change."""
     for place, name in enumerate(names):

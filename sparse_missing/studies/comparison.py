@@ -103,8 +103,9 @@ def compare(
     X = X[labelled].reset_index(drop=True)
     encoder = TableEncoder(X)
     identifiers = [name for name, why in encoder.left_out.items() if why == IDENTIFIER]
-    if not labelled.all() or identifiers:
-        message = f"Left out {(~labelled).sum()} rows with no label, and the columns {identifiers}."
+    unused = [f"{(~labelled).sum()} rows with no label"] * (not labelled.all())
+    if unused := unused + [f"the columns {identifiers}"] * bool(identifiers):
+        message = f"Left out {' and '.join(unused)}."
         warnings.warn(message, LeftOutWarning, stacklevel=2)
     dealt = deal_folds(labels, folds, np.random.default_rng(seed)) if folds > 1 else labels[:0]
     if len(classes) < 2 or not len(encoder.used) or len(set(dealt) - {-1}) < 2:
