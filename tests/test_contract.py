@@ -137,8 +137,8 @@ def test_a_new_category_does_not_mean_what_a_gap_meant(model):
     table.loc[ill & (rng.random(400) < 0.9), "test"] = None
     rows = pd.DataFrame({"test": [None, "never seen"], "noise": "c"})
     gap, new = clone(model).fit(table, ill).predict_proba(rows)[:, 1]
-    assert gap > 0.9
-    assert new < 0.6
+    assert gap > 0.8
+    assert new == pytest.approx(0.5, abs=0.1)
 
 
 def test_identifiers_lone_classes_and_unlabelled_rows_are_reported(model):

@@ -39,10 +39,8 @@ def test_one_gis_step_worked_by_hand():
 
 def test_lbfgs_on_the_full_grid_is_logistic_regression():
     X, y = overlapping(missing=0.1)
-    ours = MaxEntClassifier(compensation=None, features="all", prior_variance=0.5, tol=1e-8).fit(
-        X, y
-    )
-    peer = LogisticRegression(C=0.5, tol=1e-10, max_iter=1000).fit(pd.get_dummies(X), y)
+    ours = MaxEntClassifier(compensation=None, features="all", prior_variance=1, tol=1e-8).fit(X, y)
+    peer = LogisticRegression(tol=1e-10, max_iter=1000).fit(pd.get_dummies(X), y)
     np.testing.assert_allclose(
         ours.predict_proba(X), peer.predict_proba(pd.get_dummies(X)), atol=1e-5
     )

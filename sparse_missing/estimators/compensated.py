@@ -14,7 +14,7 @@ from .completion import Completer
 
 COMPENSATIONS = (None, "global", "per_attribute", "hybrid")
 _WITH_OWN_FEATURES = ("per_attribute", "hybrid")
-NUMBER_BINS = 10
+NUMBER_BINS, _DONORS = 10, 200
 
 
 class CompensatedModel:
@@ -41,9 +41,9 @@ class CompensatedModel:
         """Which attributes have compensating features of their own."""
         # Like any other feature, the global one exists only if training shows it.
         self._pooled &= gaps[:, self._pooled].any()
-        problem = self._problem = Problem(self._design(codes, gaps), labels, n_classes)
+        problem = self._problem = Problem(self._design(codes), labels, n_classes)
         problem.allowed = self._allowed = (problem.expect(problem.truth)[0] > 0) | all_pairs
-        problem.slack = self._slack(problem.design, codes, gaps)
+        problem.slack = self._slack(problem.design)
 
     def fit(self, solver: str, stop: str, variance: float, max_iter: int, tol: float) -> Weights:
         problem, k = vars(self).pop("_problem"), len(self.own_feature)
@@ -54,27 +54,41 @@ class CompensatedModel:
         )
         return self.weights
 
-    def _design(self, codes: np.ndarray, gaps: np.ndarray) -> Any:
-        values = self.bins.one_hot(codes)
+    def _design(self, codes: np.ndarray) -> Any:
+        values, gaps = self.bins.one_hot(codes), codes == NO_VALUE
         if not self.own_feature.any():
             return values
         return sparse.hstack([values, sparse.csr_array(gaps[:, self.own_feature] * 1.0)], "csr")
 
-    def _slack(self, design: Any, codes: np.ndarray, gaps: np.ndarray) -> np.ndarray | None:
-        """Eq. 12: k less the active features. An unknown category is not counted as a gap."""
+    def _slack(self, design: Any) -> np.ndarray | None:
+        """Eq. 12: k less the active features."""
         if not self._pooled.any():
             return None
-        known = np.count_nonzero((gaps | (codes != NO_VALUE)) & self._pooled, axis=1)
         counted = np.zeros(self._allowed.shape)
         counted[: self.bins.size] = self._pooled[self.bins.owners, None]
-        return np.ascontiguousarray(known - (design @ (counted * self._allowed)).T)
+        return np.ascontiguousarray(self._pooled.sum() - (design @ (counted * self._allowed)).T)
 
-    def scores(self, codes: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-        design = self._design(codes, gaps)
-        return self.weights.scores(design, self._slack(design, codes, gaps))
+    def scores(self, codes: np.ndarray) -> np.ndarray:
+        design = self._design(codes)
+        return self.weights.scores(design, self._slack(design))
 
     def probabilities(self, cells: Cells) -> np.ndarray:
-        return softmax(self.scores(self.bins.codes(cells.values), cells.gaps)).T
+        """An unknown category is averaged over what training rows hold there.
+
+        Merely switching its features off would not be neutral.
+        """
+        codes, (training, labels, _) = self.bins.codes(cells.values), self._training
+        found, unknown = softmax(self.scores(codes)).T, (codes == NO_VALUE) & ~cells.gaps
+        if len(rows := np.flatnonzero(unknown.any(axis=1))):
+            spread = np.linspace(0, len(labels) - 1, min(_DONORS, len(labels))).astype(int)
+            donors = training[np.argsort(labels, kind="stable")[spread]]
+            for part in np.array_split(rows, -(-len(rows) // 100)):
+                filled = np.where(unknown[part, None], donors, codes[part, None]).reshape(
+                    -1, codes.shape[1]
+                )
+                drawn = softmax(self.scores(filled))
+                found[part] = drawn.reshape(len(drawn), len(part), -1).mean(axis=2).T
+        return found
 
     def gap_weights(self) -> np.ndarray:
         """(n_attributes, n_classes): what a gap adds to each class's score."""

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MaxAbsScaler
 
 from ..estimators.sparse_classifier import SparseClassifier
 from ..solvers.encode import sparse_encode
@@ -73,7 +75,7 @@ def occlusion_study(densities: Sequence[float] = (1, 0.8, 0.6, 0.4, 0.2)) -> pd.
     models = {
         "SC, the paper's rule": SparseClassifier(rule="paper"),
         "SC, default": SparseClassifier(),
-        "mean + logistic": LogisticRegression(max_iter=5000, C=0.01),
+        "mean + logistic": make_pipeline(MaxAbsScaler(), LogisticRegression(max_iter=1000)),
     }
     rows = []
     for name, model in models.items():

@@ -128,7 +128,7 @@ class TrainingSet(NamedTuple):
             self.bins, self.codes, self.labels, self.n_classes, COMPENSATION[method], threshold
         )
         model.fit("gis", stop, 1.0, CONVERGED_ITERATIONS, 1e-4)
-        scores = model.scores(self.test_codes, self.test_codes == NO_VALUE)
+        scores = model.scores(self.test_codes)
         return Run(precision_rate(self.test_labels, scores.argmax(axis=0)), model)
 
     def naive_bayes(self) -> float:
