@@ -6,7 +6,6 @@ channels:
 dependencies:
   - python>=3.11
   - chardet>=7.4
-  - clevercsv>=0.8
   - ipywidgets>=8.1
   - joblib>=1.4
   - jupyterlab>=4.2
@@ -35,4 +34,5 @@ dependencies:
   - xlwt>=1.3
   - pip
   - pip:
+      - clevercsv>=0.8  # not on conda-forge
       - -e .

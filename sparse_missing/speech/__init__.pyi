@@ -12,7 +12,6 @@ from .features import exemplar_rows as exemplar_rows
 from .features import find_word as find_word
 from .features import log_mel as log_mel
 from .features import mel_power as mel_power
-from .features import speech_level as speech_level
 from .features import stretch as stretch
 from .masks import block_mask as block_mask
 from .masks import estimate_snr as estimate_snr

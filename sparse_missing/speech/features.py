@@ -114,11 +114,6 @@ def band_level(wave: np.ndarray) -> float:
     return float(signal.sosfilt(_TELEPHONE_BAND, wave).std())
 
 
-def speech_level(wave: np.ndarray) -> float:
-    """The level of the word alone, so that silence around it does not count."""
-    return band_level(wave[find_word(wave)])
-
-
 def resynthesize(wave: np.ndarray, power: np.ndarray) -> np.ndarray:
     """The wave, filtered so that no cell of its `mel_power` is louder than `power`."""
     kept = np.minimum(power / (mel_power(wave) + 1e-300), 1)

@@ -24,9 +24,6 @@ class Cells(NamedTuple):
     def take(self, rows: Any) -> "Cells":
         return Cells(self.values[rows], self.gaps[rows])
 
-    def hide(self, hidden: np.ndarray) -> "Cells":
-        return Cells(np.where(hidden, np.nan, self.values), self.gaps | hidden)
-
 
 def as_table(X: Any) -> Table:
     """A DataFrame, or a 2-D array if X is nothing but numbers."""
