@@ -61,6 +61,10 @@ TYPES = {
 }
 
 
+def retyped(frame, types):
+    return frame.copy().astype(types)  # pandas 3.0 overwrites NaT in the source of an Arrow cast
+
+
 @parametrize_with_checks([MaxEntClassifier(), SparseClassifier(), SparseImputer(), CLASSIFIERS[3]])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
@@ -76,14 +80,14 @@ def test_learns_a_mixed_table_and_pickles(model):
 @pytest.mark.parametrize("types", TYPES.values(), ids=TYPES)
 def test_column_types_do_not_change_answers(model, types):
     expected = clone(model).fit(X, y).predict_proba(NEW)
-    model.fit(X.astype(types), y)
-    for rows in (NEW, NEW.astype(types)):
+    model.fit(retyped(X, types), y)
+    for rows in (NEW, retyped(NEW, types)):
         np.testing.assert_allclose(model.predict_proba(rows), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("types", TYPES.values(), ids=TYPES)
 def test_imputer_keeps_types_and_observed_cells(types):
-    typed = X.astype(types).set_axis(range(500, 500 + len(X)))
+    typed = retyped(X, types).set_axis(range(500, 500 + len(X)))
     filled = SparseImputer().fit_transform(typed)
     assert not filled.isna().any(axis=None)
     pd.testing.assert_series_equal(filled.dtypes, typed.dtypes)

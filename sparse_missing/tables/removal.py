@@ -74,7 +74,7 @@ def hide_cells(frame: pd.DataFrame, hidden: np.ndarray) -> pd.DataFrame:
 
 def _ranks(series: pd.Series) -> np.ndarray:
     if series.dtype.kind not in "iufmM":
-        series = series.astype(object).map(str, na_action="ignore")
+        series = series.astype(object).map(str, na_action="ignore").astype(object)
     return series.rank(pct=True).to_numpy(float, na_value=0.5)
 
 
