@@ -7,6 +7,7 @@ from . import active_set, scoring, working_set
 from .gram import BLOCK, PANEL
 from .jit import aligned_empty
 from .scoring import TEAM, TILE, Dictionary, widen
+from .selection import PILES
 from .working_set import ALPHA, ENERGY, NEW_ATOMS, ONE_SIDED, RIDGE, SOLVED, SUPPORT, TARGET, WEIGHT
 
 
@@ -122,4 +123,5 @@ class Batch:
             copies=aligned_empty((size * width,)),
             products=aligned_empty((size * size,)),
             basis=aligned_empty(((size + 1) * (2 * size + active_set.STRIP),)),
+            peaks=aligned_empty((2, PILES), np.float32),
         )

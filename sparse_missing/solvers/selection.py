@@ -5,6 +5,7 @@ import numpy as np
 from .jit import helper
 
 RELATIVE_TOLERANCE = 1e-10
+PILES = 128
 _NEARLY = 0.85
 _FLOAT32_ROUNDING = 2.0**-24
 
@@ -21,22 +22,36 @@ def _correlate(atom: np.ndarray, pull: np.ndarray, weight: np.ndarray) -> tuple[
 
 @helper
 def _raise_bar(
-    cosines: np.ndarray, gains: np.ndarray, margin: float, bar: float, room: int
+    cosines: np.ndarray,
+    gains: np.ndarray,
+    margin: float,
+    room: int,
+    positive: bool,
+    peaks: np.ndarray,
 ) -> float:
-    """A level that `room` atoms surely exceed, by bisection, so that few have to be sorted."""
-    slack, step, level = np.float32(margin), bar, bar
-    for _ in range(8):
-        count, single = np.int32(0), np.float32(level)
-        for atom in range(len(gains)):
-            count = np.int32(count + ((cosines[atom] - slack) * gains[atom] > single))
-        if count >= room:
-            step, bar = (4 * step if level == bar + step else step), level
-        else:
-            step = (level - bar) / 3
-        if room <= count < 2 * room or step == 0:
-            break
-        level = bar + step
-    return bar
+    """A level that `room` atoms surely reach, so that few have to be sorted.
+
+    Atoms are dealt into piles in turn. `peaks` gets the least and the most that the strongest of
+    each pile may be, and the level is the least of the pile that ranks `room`.
+    """
+    least, most, slack = peaks[0], peaks[1], np.float32(margin)
+    for pile in range(PILES):
+        least[pile] = most[pile] = 0
+    for first in range(0, len(gains), PILES):
+        dealt, factors = cosines[first:], gains[first : first + PILES]
+        for pile in range(len(factors)):
+            cosine = dealt[pile] if positive else abs(dealt[pile])
+            low, high = (cosine - slack) * factors[pile], (cosine + slack) * factors[pile]
+            least[pile] = low if low > least[pile] else least[pile]
+            most[pile] = high if high > most[pile] else most[pile]
+    bar = np.float32(0)
+    for pile in range(PILES):
+        if least[pile] > bar:
+            rank = np.int32(0)
+            for other in range(PILES):
+                rank = np.int32(rank + (least[other] >= least[pile]))
+            bar = least[pile] if rank >= room else bar
+    return float(bar)
 
 
 @helper
@@ -52,6 +67,7 @@ def strongest(
     positive: bool,
     chosen: np.ndarray,
     strengths: np.ndarray,
+    peaks: np.ndarray,
 ) -> int:
     """Fill `chosen` with the atoms that violate optimality most, and return how many.
 
@@ -66,27 +82,25 @@ def strongest(
         return 0
     length = np.sqrt(length)
     margin = (len(pull) + 8) * _FLOAT32_ROUNDING + noise * np.sqrt(heaviest) / length
-    if not positive:
-        for atom in range(len(gains)):
-            cosines[atom] = abs(cosines[atom])
     found, threshold = 0, alpha / length
-    bar = _raise_bar(cosines, gains, margin, _NEARLY * threshold, len(chosen))
-    for atom in range(len(gains)):
-        strength = (cosines[atom] + margin) * gains[atom]
-        if not strength > bar:
-            continue
-        if strength - 2 * margin * gains[atom] <= threshold < strength:
-            product, norm = _correlate(atoms[atom], pull, weight)
-            strength = (product if positive else abs(product)) * scales[atom] / length
-            tolerance = threshold * RELATIVE_TOLERANCE + noise * norm * scales[atom] / length
-            if strength <= max(bar, threshold + tolerance):
+    bar = max(_raise_bar(cosines, gains, margin, len(chosen), positive, peaks), _NEARLY * threshold)
+    for pile in range(PILES):
+        for atom in range(pile, len(gains) if peaks[1, pile] > bar else 0, PILES):
+            strength = ((cosines[atom] if positive else abs(cosines[atom])) + margin) * gains[atom]
+            if not strength > bar:
                 continue
-        place = min(found, len(chosen) - 1)
-        found = place + 1
-        while place > 0 and strengths[place - 1] < strength:
-            chosen[place], strengths[place] = chosen[place - 1], strengths[place - 1]
-            place -= 1
-        chosen[place], strengths[place] = atom, strength
-        if found == len(chosen):
-            bar = strengths[found - 1]
+            if strength - 2 * margin * gains[atom] <= threshold < strength:
+                product, norm = _correlate(atoms[atom], pull, weight)
+                strength = (product if positive else abs(product)) * scales[atom] / length
+                tolerance = threshold * RELATIVE_TOLERANCE + noise * norm * scales[atom] / length
+                if strength <= max(bar, threshold + tolerance):
+                    continue
+            place = min(found, len(chosen) - 1)
+            found = place + 1
+            while place > 0 and strengths[place - 1] < strength:
+                chosen[place], strengths[place] = chosen[place - 1], strengths[place - 1]
+                place -= 1
+            chosen[place], strengths[place] = atom, strength
+            if found == len(chosen):
+                bar = strengths[found - 1]
     return found if found and strengths[0] > threshold else 0

@@ -26,6 +26,7 @@ class Scratch(NamedTuple):
     copies: np.ndarray
     products: np.ndarray
     basis: np.ndarray
+    peaks: np.ndarray
 
 
 @helper
@@ -173,7 +174,7 @@ def advance(
     scratch: Scratch,
 ) -> None:
     """`all_cosines` follows `rows`; scales and gains have one row for each row, or one for all."""
-    _, spare, table, copies, products, basis = scratch
+    _, spare, table, copies, products, basis, peaks = scratch
     for place in range(len(rows)):
         row, cosines = rows[place], all_cosines[place]
         scales, gains = all_scales[row % len(all_scales)], all_gains[row % len(all_gains)]
@@ -186,7 +187,18 @@ def advance(
             cosines[members[j]] = np.nan
         room = members[active : -(-(active + max(NEW_ATOMS, active // 2)) // PANEL) * PANEL]
         size = active + strongest(
-            atoms, scales, gains, cosines, pull, weight, alpha, noise, positive, room, spare[0]
+            atoms,
+            scales,
+            gains,
+            cosines,
+            pull,
+            weight,
+            alpha,
+            noise,
+            positive,
+            room,
+            spare[0],
+            peaks,
         )
         for j in range(active, size):
             coef[j] = 0.0
