@@ -26,7 +26,7 @@ dependencies:
   - threadpoolctl>=3.5
   - tqdm>=4.66
   # For the tests.
-  - cvxpy>=1.5
+  - cvxpy>=1.6
   - distributed>=2024.8
   - nbval>=0.11
   - openpyxl>=3.1

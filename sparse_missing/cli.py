@@ -40,4 +40,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         from jupyterlab.labapp import main as open_lab
 
         first = "--LabApp.default_url=/lab/tree/01_noisy_digits.ipynb"
-        open_lab([f"--ServerApp.root_dir={folder}", first, *others])
+        # Past Tornado's own 10 MB, an upload would drop the connection without a word.
+        uploads = f"--ServerApp.tornado_settings={ {'websocket_max_message_size': 2**30} }"
+        open_lab([f"--ServerApp.root_dir={folder}", first, uploads, *others])

@@ -117,7 +117,8 @@ def test_dragging_a_slider(lab, browser, tmp_path, name, slider, share, verdict)
         if folder := os.environ.get("SPARSE_MISSING_SCREENSHOTS"):
             page.screenshot(path=Path(folder, f"{name}.png"))
         if name == "06_your_own_table":
-            (tmp_path / "mine.csv").write_text("size;kind\n" + "1,5;$a$\n9,5;<b>\n" * 15)
+            padding = (" " * 100_000 + "\n") * 110  # past the 10 MB that a websocket usually takes
+            (tmp_path / "mine.csv").write_text("size;kind\n" + "1,5;$a$\n9,5;<b>\n" * 15 + padding)
             with page.expect_file_chooser() as chooser:
                 notebook.cell.get_by_text("Upload a table").click()
             chooser.value.set_files(tmp_path / "mine.csv")
