@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from ..plots import studies as plots
-from ..solvers.parallel import progress
+from ..solvers.parallel import map_chunks, progress
 from ..studies import zhao_published
 from ..studies.zhao import edr_or_nan, edr_points, summarise_curve
-from ..studies.zhao_sets import COMPENSATION, ROWS, Experiment
+from ..studies.zhao_sets import COMPENSATION, ROWS, Experiment, Run
 from . import controls
 from .base import Explorer
 from .canvas import Canvas
@@ -76,14 +76,14 @@ class MaxEntExplorer(Explorer):
             key,
             lambda: experiment.training_set(state.attributes, state.n_rows, state.mechanism),
         )
-        runs = {
-            name: self._keep(
-                name,
-                (key, name == "hybrid" and state.threshold),
-                partial(data.run, name, state.stop, state.threshold),
-            )
-            for name in progress(COMPENSATION, "Fitting")
-        }
+        names = list(COMPENSATION)
+
+        def fit(place: slice) -> Run:
+            name = names[place.start]
+            run = partial(data.run, name, state.stop, state.threshold)
+            return self._keep(name, (key, name == "hybrid" and state.threshold), run)
+
+        runs = dict(zip(names, map_chunks(fit, len(names), 1, None, "Fitting"), strict=True))
         return MaxEntResult(
             pd.Series({name: 100 - run.precision for name, run in runs.items()}),
             {name: [step[0] for step in run.model.weights.history] for name, run in runs.items()},

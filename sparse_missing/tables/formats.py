@@ -53,11 +53,11 @@ def read_delimited(text: str, sep: str | None, notes: list[str]) -> tuple[pd.Dat
         notes.append(f"Separator: {sep!r} (override with sep=).")
     lines = (line.strip() + "\n" for line in io.StringIO(text)) if sep == " " else io.StringIO(text)
     reader = csv.reader(lines, delimiter=sep, quotechar=quote, skipinitialspace=True)
-    rows = list(reader)
+    rows = list(map(tuple, reader))
     if rows and any(cell.count("\n") > 1 and cell.endswith("\n") for cell in rows[-1][-1:]):
         raise ValueError(f"a quotation mark in row {len(rows)} is never closed.")
     width = max(map(len, rows), default=0)
-    return pd.DataFrame([row + [None] * (width - len(row)) for row in rows], dtype=object), sep
+    return pd.DataFrame([row + (None,) * (width - len(row)) for row in rows], dtype=object), sep
 
 
 def read_excel(content: bytes, sheet: int | str | None, notes: list[str]) -> pd.DataFrame:
