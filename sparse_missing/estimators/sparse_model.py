@@ -32,8 +32,7 @@ class SparseModel:
         spaces = {rule: Space(values, n_levels, rule) for rule in {r.rule for r in recipes}}
         trials = _held_out_rows(values, labels, rng)
         pools = [self._judge(spaces[r.rule], r, trials, n_jobs) for r in recipes]
-        self.losses = [pool.loss for pool in pools]
-        best = int(np.argmin(self.losses))
+        best = int(np.argmin([pool.loss for pool in pools]))
         self._pool, recipe = pools[best], recipes[best]
         self.exemplars = Exemplars(spaces[recipe.rule], values, recipe, n_jobs)
 

@@ -91,12 +91,10 @@ class RecordingsExplorer(Explorer):
         test = test.subset(np.random.default_rng(0).permutation(len(test))[:_MOST_TESTS])
         self.controls["clip"].max = len(test)
         note = f"Learnt from {len(corpus.train):,} clips of {corpus.name}."
-        note += " With one clip a word, it is tested on those same clips." * (
-            not corpus.is_test.any()
-        )
-        note += f" Skipped {len(corpus.skipped)}: {' '.join(corpus.skipped[:2])}" * bool(
-            corpus.skipped
-        )
+        if not corpus.is_test.any():
+            note += " With one clip a word, it is tested on those same clips."
+        if corpus.skipped:
+            note += f" Skipped {len(corpus.skipped)}: {' '.join(corpus.skipped[:2])}"
         return WordRecognizer().fit(corpus.train), test, note
 
     def _compute(self, state: Any) -> RecordingsResult:

@@ -17,8 +17,8 @@ from ..estimators.exemplars import choose_exemplars
 from ..estimators.maxent import MaxEntClassifier
 from ..estimators.sparse_classifier import SparseClassifier
 from ..plots.style import shorten
-from ..studies.comparison import compare, split_target
-from ..tables.encoding import as_table
+from ..studies.comparison import compare
+from ..tables.encoding import as_table, split_target
 from ..tables.reading import read_table
 from ..tables.removal import MECHANISMS, gaps_by_class, hide_cells
 from . import controls
@@ -49,13 +49,12 @@ class _Models:
         ):  # the verdict says it
             self.maxent = MaxEntClassifier().fit(X[~held_out], y[~held_out])
             self.sparse = SparseClassifier().fit(X[~held_out], y[~held_out])
-        self.columns = list(self.maxent.encoder_.used_names)
         self.gaps = gaps_by_class(frame, target)
         self.sample = frame[labelled].iloc[np.sort(choose_exemplars(labels, _MOST_COMPARED, rng))]
-        left_out = [shorten(name) for name in self.maxent.left_out_][:5] + [
-            f"{(~labelled).sum()} unlabelled rows"
-        ] * (not labelled.all())
-        self.note = f" Left out: {', '.join(left_out)}." * bool(left_out)
+        left_out = [shorten(name) for name in self.maxent.left_out_][:5]
+        if not labelled.all():
+            left_out.append(f"{(~labelled).sum()} unlabelled rows")
+        self.note = f" Left out: {', '.join(left_out)}." if left_out else ""
 
 
 class TableExplorer(Explorer):

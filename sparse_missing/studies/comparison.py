@@ -18,7 +18,7 @@ from ..estimators.calibration import deal_folds
 from ..estimators.exemplars import Space
 from ..estimators.maxent import MaxEntClassifier
 from ..estimators.sparse_classifier import SparseClassifier
-from ..tables.encoding import IDENTIFIER, TableEncoder, as_table
+from ..tables.encoding import IDENTIFIER, TableEncoder, split_target
 from ..tables.removal import remove_cells
 from .intervals import mean_interval, wilson
 from .runner import Cache, run_cells
@@ -58,13 +58,6 @@ def usual_picks() -> dict[str, Any]:
         "RandomForest": _Encoded(RandomForestClassifier(random_state=0)),
         "KNNImputer + logistic": _Encoded(imputing, one_hot=True),
     }
-
-
-def split_target(frame: Any, target: Any) -> tuple[pd.DataFrame, pd.Series]:
-    frame = pd.DataFrame(as_table(frame))
-    if target not in frame.columns:
-        raise ValueError(f"There is no column {target!r}. The columns are {list(frame.columns)}.")
-    return frame.drop(columns=[target]), frame[target]
 
 
 def compare(

@@ -8,9 +8,9 @@ from sklearn.model_selection import train_test_split
 from ..estimators.maxent import MaxEntClassifier
 from ..estimators.sparse_classifier import SparseClassifier
 from ..solvers.parallel import progress
+from ..tables.encoding import split_target
 from ..tables.measures import error_rate
 from ..tables.removal import MECHANISMS, remove_cells
-from .comparison import split_target
 
 
 def gap_study(

@@ -11,7 +11,7 @@ from ..datasets import load_mushroom
 from ..estimators.base import read_labels
 from ..estimators.compensated import NUMBER_BINS, CompensatedModel
 from ..tables.binning import NO_VALUE, Bins
-from ..tables.encoding import TableEncoder
+from ..tables.encoding import TableEncoder, split_target
 from ..tables.measures import average_information_entropy, entropy, precision_rate
 from ..tables.removal import MECHANISMS, remove_cells
 
@@ -43,13 +43,9 @@ class Experiment:
     ) -> None:
         if split not in ("paper", "random"):
             raise ValueError(f'split must be "paper" or "random", not {split!r}.')
-        frame = load_mushroom() if frame is None else frame
-        if target not in frame.columns:
-            raise ValueError(
-                f"There is no column {target!r}. The columns are {list(frame.columns)}."
-            )
-        labelled, self.classes, self._labels = read_labels(frame, frame[target])
-        encoder = TableEncoder(frame[labelled].drop(columns=[target]), keep_constant=True)
+        X, y = split_target(load_mushroom() if frame is None else frame, target)
+        labelled, self.classes, self._labels = read_labels(X, y)
+        encoder = TableEncoder(X[labelled], keep_constant=True)
         values, self.split = encoder.release_training_cells().values, split
         self.attributes = list(encoder.used_names)
         self._bins = Bins(values, encoder.n_levels, NUMBER_BINS)

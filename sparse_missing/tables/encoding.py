@@ -49,6 +49,13 @@ def as_table(X: Any) -> Table:
     return array if array.dtype.kind in "iuf" else pd.DataFrame(array)
 
 
+def split_target(frame: Any, target: Any) -> tuple[pd.DataFrame, pd.Series]:
+    frame = pd.DataFrame(as_table(frame))
+    if target not in frame.columns:
+        raise ValueError(f"There is no column {target!r}. The columns are {list(frame.columns)}.")
+    return frame.drop(columns=[target]), frame[target]
+
+
 class TableEncoder:
     """Learns each column's kind, and which columns can carry no evidence."""
 
