@@ -16,7 +16,7 @@ from sklearn.impute import IterativeImputer, KNNImputer, SimpleImputer
 from sklearn.model_selection import train_test_split
 
 from sparse_missing import MaxEntClassifier, SparseClassifier, SparseImputer, compare, read_table
-from sparse_missing.estimators.exemplars import Space
+from sparse_missing.estimators.sparse.exemplars import Space
 from sparse_missing.studies.comparison import usual_picks
 from sparse_missing.tables.encoding import TableEncoder
 

@@ -4,10 +4,10 @@ from . import plots as plots
 from . import speech as speech
 from . import studies as studies
 from . import tables as tables
-from .estimators.maxent import MaxEntClassifier as MaxEntClassifier
-from .estimators.sparse_classifier import SparseClassifier as SparseClassifier
-from .estimators.sparse_imputer import SparseImputer as SparseImputer
+from .estimators.maxent.classifier import MaxEntClassifier as MaxEntClassifier
+from .estimators.sparse.classifier import SparseClassifier as SparseClassifier
+from .estimators.sparse.imputer import SparseImputer as SparseImputer
 from .explorers.table import explore as explore
-from .solvers.encode import sparse_encode as sparse_encode
+from .solvers.lasso.encode import sparse_encode as sparse_encode
 from .studies.comparison import compare as compare
-from .tables.reading import read_table as read_table
+from .tables.files.reading import read_table as read_table

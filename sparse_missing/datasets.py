@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from pathlib import Path, PurePosixPath
+from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -127,14 +128,14 @@ def _recordings(source: Path) -> dict[str, bytes]:
 def _download_fsdd(cache_folder: str | os.PathLike | None) -> Path:
     import pooch
 
-    from .solvers.parallel import progress
+    from .runtime.progress import progress_counter
 
     folder = Path(cache_folder or pooch.os_cache("sparse_missing"))
     if (folder / FSDD_FILE).exists():
         return folder / FSDD_FILE
     try:
-        with progress(None, "Downloading FSDD", total=1) as bar:
-            bar.unit, bar.unit_scale = "B", True
+        with progress_counter("Downloading FSDD") as advance:
+            bar = SimpleNamespace(update=advance, reset=lambda: None, close=lambda: None)
             fetch = pooch.HTTPDownloader(progressbar=bar, timeout=_TIMEOUT_SECONDS)
             # Unlike retrieve(), a Pooch does not print the hash of an archive that has none.
             return Path(

@@ -15,7 +15,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from ..solvers.parallel import progress
+from ..runtime.progress import progress
 from ..tables.encoding import IDENTIFIER, Cells, Table, TableEncoder, as_table
 from . import answers
 

@@ -2,18 +2,9 @@
 
 import numpy as np
 from scipy import optimize
-
-from ..solvers.loglinear import log_softmax, softmax
+from scipy.special import log_softmax, softmax
 
 _PRIOR_ROWS = 25.0
-
-
-def deal_folds(labels: np.ndarray, n_folds: int, rng: np.random.Generator) -> np.ndarray:
-    """Each row's stratified fold. The only row of a class gets -1: it is never held out."""
-    order = np.lexsort((rng.random(len(labels)), labels))
-    folds = np.empty(len(labels), np.intp)
-    folds[order] = np.arange(len(labels)) % n_folds
-    return np.where(np.bincount(labels)[labels] > 1, folds, -1)
 
 
 def random_gaps(shape: tuple[int, ...], rng: np.random.Generator, most: float = 0.85) -> np.ndarray:
@@ -22,7 +13,7 @@ def random_gaps(shape: tuple[int, ...], rng: np.random.Generator, most: float = 
 
 
 class Pool:
-    """p = softmax(sum of weight * score), each weight linear in the row's share of gaps.
+    """p = softmax(sum of weight * score, axis=0), each weight linear in the row's share of gaps.
 
     Scores are (n_scores, n_classes, n_rows). `usual` holds the weights, for a complete and for an
     empty row, that stand until held-out rows say otherwise.
@@ -39,7 +30,10 @@ class Pool:
         stiffness = _PRIOR_ROWS / np.maximum(usual, 1) ** 2
 
         def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
-            logs, shift = log_softmax((weights @ terms).reshape(truth.shape)), weights - usual
+            logs, shift = (
+                log_softmax((weights @ terms).reshape(truth.shape), axis=0),
+                weights - usual,
+            )
             gradient = terms @ (np.exp(logs) - truth).ravel() + stiffness * shift
             return (stiffness @ shift**2 / 2 - logs[truth].sum()) / n_rows, gradient / n_rows
 
@@ -51,7 +45,7 @@ class Pool:
 
     def __call__(self, scores: np.ndarray, missing: np.ndarray) -> np.ndarray:
         """Probabilities, (n_rows, n_classes)."""
-        return softmax(np.tensordot(self.weights, _terms(scores, missing))).T
+        return softmax(np.tensordot(self.weights, _terms(scores, missing)), axis=0).T
 
 
 def _terms(scores: np.ndarray, missing: np.ndarray) -> np.ndarray:

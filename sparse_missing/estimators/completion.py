@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..solvers.mixture import Mixtures
+from ..solvers.maxent.mixture import Mixtures
 from ..tables.binning import NO_VALUE, Bins
 
 _KNOTS = 8

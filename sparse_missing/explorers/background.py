@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
-from ..solvers.parallel import progress_stream
+from ..runtime.progress import progress_shown_on
 
 _DEBOUNCE_SECONDS = 0.15
 
@@ -32,17 +32,17 @@ class Job:
     def _run(
         self, steps: Callable[[], Iterable[Any]], report: Callable[[], None], stream: Any, lock: Any
     ) -> None:
-        progress_stream.set(stream)
         if self.cancelled.wait(_DEBOUNCE_SECONDS):
             return
         try:
-            for step in steps():
-                with lock:  # also makes the job give way to a slider
-                    if self.cancelled.is_set():
-                        return
-                    if step is not None:
-                        self.value = step
-                        report()
+            with progress_shown_on(stream):
+                for step in steps():
+                    with lock:  # also makes the job give way to a slider
+                        if self.cancelled.is_set():
+                            return
+                        if step is not None:
+                            self.value = step
+                            report()
         except Exception as error:
             self.error = error
             report()

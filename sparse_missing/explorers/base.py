@@ -13,8 +13,9 @@ from IPython.display import display
 from matplotlib.figure import Figure
 from traitlets import TraitError
 
-from ..solvers.encode import solver_is_loaded
-from ..solvers.parallel import one_blas_thread, progress_stream
+from ..runtime.progress import progress_shown_on
+from ..runtime.threads import one_blas_thread
+from ..solvers.lasso.encode import solver_is_loaded
 from . import controls
 from .background import Job
 from .canvas import Canvas
@@ -152,10 +153,9 @@ class Explorer:
                 self._refresh(name)
 
     def _refresh(self, moved: str | None = None) -> None:
-        with self._quietly(), one_blas_thread():
+        with self._quietly(), one_blas_thread(), progress_shown_on(self._status):
             if not self._close_widgets.alive:
                 return
-            token = progress_stream.set(self._status)
             try:
                 if self._needs_solver and not solver_is_loaded():
                     self._status.write(COMPILING)
@@ -168,14 +168,12 @@ class Explorer:
                     verdict = self._draw(result, self._canvas)
                     self.picture.value = self._canvas.png()
                 self._result, self.error = result, None
-                self._status.show(verdict)
+                self._status.say(verdict)
                 if self._job and self._job.error:
                     raise self._job.error
             except Exception as error:  # ipywidgets would swallow it
                 self.error = error.with_traceback(None) if moved else error
-                self._status.show(f"{type(error).__name__}: {error}", is_error=True)
-            finally:
-                progress_stream.reset(token)
+                self._status.say(f"{type(error).__name__}: {error}", is_error=True)
 
     def _keep(self, name: str, key: Hashable, compute: Callable[[], Value]) -> Value:
         """`compute()`, again only if `key` has changed."""

@@ -92,13 +92,15 @@ class Players:
 
 
 class Status:
-    """The verdict or an error, then a passing notice. Progress bars write here as to a file."""
+    """The verdict or an error, then a passing notice."""
+
+    delay_seconds = 0.3
 
     def __init__(self) -> None:
         self.widget = widgets.HTML(layout={"min_height": "46px"})
         self.text, self._is_error = "", False
 
-    def show(self, text: str, is_error: bool = False) -> None:
+    def say(self, text: str, is_error: bool = False) -> None:
         self.text, self._is_error = text, is_error
         self.write("")
 
@@ -110,8 +112,11 @@ class Status:
             f"{html.escape(self.text)} <i>{html.escape(notice.strip())}</i></div>"
         )
 
-    def flush(self) -> None:
-        """Each write is sent at once."""
+    def show(self, label: str, done: int, total: int | None) -> None:
+        self.write(f"{label}: {done} of {total or '?'}")
+
+    def hide(self) -> None:
+        self.write("")
 
 
 def family(widget: Any) -> Iterator[Any]:

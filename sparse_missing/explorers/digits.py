@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import datasets
-from ..estimators.sparse_classifier import SparseClassifier, SparseExplanation
+from ..estimators.sparse.classifier import SparseClassifier, SparseExplanation
 from ..plots import coding, images
 from ..plots.style import class_colors
 from ..speech.audio import RATE, wav_bytes
@@ -15,7 +15,7 @@ from ..speech.corpus import Corpus
 from ..speech.features import log_mel
 from ..speech.mixing import Mixture, mix
 from ..speech.observation import MASKS, Observation, observe
-from ..speech.recognizer import WordExplanation, WordRecognizer
+from ..speech.recognizer.estimator import WordExplanation, WordRecognizer
 from . import controls
 from .base import Explorer
 from .canvas import Canvas

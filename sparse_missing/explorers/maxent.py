@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 
 from ..plots import studies as plots
-from ..solvers.parallel import map_chunks, progress
-from ..studies import zhao_published
-from ..studies.zhao import edr_or_nan, edr_points, summarise_curve
-from ..studies.zhao_sets import COMPENSATION, ROWS, Experiment, Run
+from ..runtime.progress import progress
+from ..runtime.threads import map_chunks
+from ..studies.zhao import published as zhao_published
+from ..studies.zhao.runs import edr_or_nan, edr_points, summarise_curve
+from ..studies.zhao.sets import COMPENSATION, ROWS, Experiment, Run
 from . import controls
 from .base import Explorer
 from .canvas import Canvas

@@ -12,13 +12,13 @@ import pandas as pd
 
 from .. import datasets
 from ..plots import coding, images
-from ..solvers.parallel import progress
+from ..runtime.progress import progress
 from ..speech.audio import RATE, wav_bytes
 from ..speech.corpus import Corpus, SkippedClipWarning, read_clips, read_folder
 from ..speech.features import compress, mel_power
 from ..speech.mixing import Mixture, mix
-from ..speech.recognizer import WordExplanation, WordRecognizer
-from ..studies.gemmeke import confusion_matrix
+from ..speech.recognizer.estimator import WordExplanation, WordRecognizer
+from ..studies.gemmeke.accuracy import confusion_matrix
 from . import controls
 from .base import Explorer
 from .canvas import Canvas

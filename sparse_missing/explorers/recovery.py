@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..plots import coding, images
 from ..plots.style import class_colors
-from ..studies.recovery import N_CELLS, Recovery, coefficient_path, phase_diagram, recover
+from ..studies.gemmeke.recovery import N_CELLS, Recovery, coefficient_path, phase_diagram, recover
 from . import controls
 from .base import Explorer
 from .canvas import Canvas

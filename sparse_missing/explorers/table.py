@@ -12,14 +12,14 @@ import pandas as pd
 
 from .. import datasets
 from ..estimators.base import Explanation, LeftOutWarning, read_labels
-from ..estimators.calibration import deal_folds
-from ..estimators.exemplars import choose_exemplars
-from ..estimators.maxent import MaxEntClassifier
-from ..estimators.sparse_classifier import SparseClassifier
+from ..estimators.folds import deal_folds
+from ..estimators.maxent.classifier import MaxEntClassifier
+from ..estimators.sparse.classifier import SparseClassifier
+from ..estimators.sparse.exemplars import choose_exemplars
 from ..plots.style import shorten
 from ..studies.comparison import compare
 from ..tables.encoding import as_table, split_target
-from ..tables.reading import read_table
+from ..tables.files.reading import read_table
 from ..tables.removal import MECHANISMS, gaps_by_class, hide_cells
 from . import controls
 from .base import Explorer

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ..estimators.base import Explanation
-from ..estimators.sparse_classifier import SparseExplanation
+from ..estimators.sparse.classifier import SparseExplanation
 from ..plots import coding, images, studies
 from ..plots.style import label, shorten
 from .canvas import Canvas

@@ -26,5 +26,5 @@ from .mixing import mix as mix
 from .observation import MASKS as MASKS
 from .observation import Observation as Observation
 from .observation import observe as observe
-from .recognizer import NO_WORD as NO_WORD
-from .recognizer import WordRecognizer as WordRecognizer
+from .recognizer.estimator import NO_WORD as NO_WORD
+from .recognizer.estimator import WordRecognizer as WordRecognizer

@@ -7,11 +7,11 @@ from typing import Self
 
 import numpy as np
 from scipy import fft
+from scipy.special import softmax
 from sklearn.mixture import GaussianMixture
 
-from ..solvers.loglinear import softmax
-from .codebooks import best_states
 from .features import N_BANDS
+from .viterbi import best_states
 
 _CEPSTRA, _CHUNK = 13, 1024
 
@@ -82,7 +82,7 @@ def _emissions(
     offsets = np.log(weights[..., 0]) - (np.log(variances) + means**2 / variances).sum(axis=2) / 2
     slopes = np.dstack([means / variances, -0.5 / variances]).transpose(1, 0, 2)
     logs = slopes @ np.hstack([frames, frames**2]).T + offsets.T[..., None]
-    shares = softmax(logs)
+    shares = softmax(logs, axis=0)
     return (np.log(shares.max(axis=0)) - logs.max(axis=0)).T, shares
 
 
@@ -123,7 +123,9 @@ class FrameImputer:
         scores = (heard - self._means) / self._spreads
         density = -0.5 * scores**2 - np.log(self._spreads)
         below = -np.log(1 + np.exp(np.minimum(-1.7 * scores, 80)))
-        posterior = softmax((kept * density + (1 - kept) * below).sum(axis=1) + self._log_weights)
+        posterior = softmax(
+            (kept * density + (1 - kept) * below).sum(axis=1) + self._log_weights, axis=0
+        )
         # The mean of that logistic, cut off at what was heard.
         rise = np.clip(1.7 * scores, -15, 15)
         shortfall = np.log1p(np.exp(rise)) * (1 + np.exp(-rise)) + np.maximum(1.7 * scores - 15, 0)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import soundfile
 
-from ..solvers.parallel import progress
+from ..runtime.progress import progress
 from .audio import read_audio
 
 # The last few cannot be read, and are listed so that they are named in the warning.

@@ -14,10 +14,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from ..estimators.base import LeftOutWarning, read_labels
-from ..estimators.calibration import deal_folds
-from ..estimators.exemplars import Space
-from ..estimators.maxent import MaxEntClassifier
-from ..estimators.sparse_classifier import SparseClassifier
+from ..estimators.folds import deal_folds
+from ..estimators.maxent.classifier import MaxEntClassifier
+from ..estimators.sparse.classifier import SparseClassifier
+from ..estimators.sparse.exemplars import Space
 from ..tables.encoding import IDENTIFIER, TableEncoder, split_target
 from ..tables.removal import remove_cells
 from .intervals import mean_interval, wilson

@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
-from ..estimators.maxent import MaxEntClassifier
-from ..estimators.sparse_classifier import SparseClassifier
-from ..solvers.parallel import progress
+from ..estimators.maxent.classifier import MaxEntClassifier
+from ..estimators.sparse.classifier import SparseClassifier
+from ..runtime.progress import progress
 from ..tables.encoding import split_target
 from ..tables.measures import error_rate
 from ..tables.removal import MECHANISMS, remove_cells

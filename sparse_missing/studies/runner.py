@@ -14,7 +14,8 @@ from typing import Any
 import joblib
 import pooch
 
-from ..solvers.parallel import one_blas_thread, progress
+from ..runtime.progress import progress
+from ..runtime.threads import one_blas_thread
 
 Cache = bool | str | os.PathLike
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "librosa")

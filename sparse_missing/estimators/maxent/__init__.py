@@ -1,0 +1,1 @@
+"""The maximum entropy model of Zhao et al., and the default one."""

@@ -1,0 +1,1 @@
+"""What is no mathematics: threads, progress, compiling kernels, vector lanes."""

@@ -1,0 +1,1 @@
+"""Masked l1 coding (Gemmeke's Eq. 3)."""

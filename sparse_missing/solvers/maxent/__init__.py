@@ -1,0 +1,1 @@
+"""GIS, L-BFGS, rule induction and mixtures."""

@@ -1,0 +1,1 @@
+"""Recognising words with no oracle."""

@@ -1,0 +1,99 @@
+"""The front end and the paper's baseline, on synthetic speech."""
+
+import librosa
+import numpy as np
+import pytest
+from scipy import signal, stats
+
+from sparse_missing import datasets, speech
+from sparse_missing.speech.recognizer.matching import gaussian_distances
+
+DIGITS, WHITE = datasets.load_synthetic_digits(), datasets.load_noise("white")
+WAVE = DIGITS.waves[7]
+
+
+def test_mel_power_matches_librosa():
+    filters = librosa.filters.mel(sr=8000, n_fft=256, n_mels=23, fmin=64, htk=True, norm=None)
+    emphasised = np.append(0, signal.lfilter([1, -0.97], 1, WAVE)[1:])
+    expected = (
+        filters @ abs(librosa.stft(emphasised, n_fft=256, win_length=200, hop_length=80)) ** 2
+    )
+    np.testing.assert_allclose(speech.mel_power(WAVE), expected, rtol=1e-4, atol=1e-9)
+
+
+def test_features_ignore_volume_and_margins():
+    features = speech.log_mel(WAVE)
+    assert features.shape == (23, 35)
+    np.testing.assert_allclose(speech.log_mel(np.pad(WAVE, 8000) / 1000), features, atol=1e-6)
+
+
+@pytest.mark.parametrize("silence", [0, 16_000])
+def test_snr_is_that_of_the_word_alone(silence):
+    mixture = speech.mix(np.pad(WAVE, silence), WHITE, -5)
+    band = signal.butter(4, (300, 3400), "bandpass", fs=8000, output="sos")
+    word, noise = (
+        signal.sosfilt(band, w).var() for w in (mixture.speech[mixture.word], mixture.noise)
+    )
+    assert 10 * np.log10(word / noise) == pytest.approx(-5)
+    np.testing.assert_array_equal(mixture.wave, speech.mix(WAVE, WHITE, -5).wave)
+
+
+@pytest.mark.parametrize("kind", speech.MASKS)
+@pytest.mark.parametrize("snr_db", [np.inf, 0])
+def test_density_sets_the_share_of_every_mask(kind, snr_db):
+    mixture = speech.mix(WAVE, WHITE, snr_db)
+    few, many = (speech.observe(mixture, kind, density=d).mask > 0.5 for d in (0.2, 0.7))
+    assert (few.mean(), many.mean()) == pytest.approx((0.2, 0.7), abs=0.01)
+    assert (many >= few).all()
+
+
+def test_the_oracle_mask_on_a_worked_example():
+    power, noise = np.array([[10, 2, 0.5, 0.1]]), np.ones((1, 4))
+    assert speech.oracle_mask(power, noise).tolist() == [[True, True, False, False]]
+    assert speech.oracle_mask(power, noise, threshold_db=5).sum() == 1
+    assert speech.oracle_mask(power, noise, density=0.75).tolist() == [[True, True, True, False]]
+
+
+def test_restoring_with_the_clean_spectrogram_removes_most_noise():
+    mixture = speech.mix(WAVE, WHITE, 0)
+    restored = speech.observe(mixture).restore(speech.log_mel(WAVE))
+    assert np.var((restored - mixture.speech)[mixture.word]) < 0.3 * np.var(mixture.noise)
+
+
+def test_the_likelihood_kernel_matches_scipy():
+    rng = np.random.default_rng(0)
+    frames, mean, presence = (
+        rng.normal(size=(46, 70)),
+        rng.normal(size=(1, 46)),
+        rng.random((1, 46)),
+    )
+    own, noise = (np.cov(rng.normal(size=(46, 200))) for _ in range(2))
+    squares, volumes = gaussian_distances(
+        frames, mean, own[None], presence, noise, np.full((1, 46), 0.1)
+    )
+    covariance = (
+        presence.T * own * presence + (1 - presence).T * noise * (1 - presence) + 0.1 * np.eye(46)
+    )
+    for half, size in enumerate((23, 46)):
+        expected = stats.multivariate_normal(mean[0, :size], covariance[:size, :size]).logpdf(
+            frames[:size].T
+        )
+        ours = -(squares[half, 0] + volumes[half, 0] + size * np.log(2 * np.pi)) / 2
+        np.testing.assert_allclose(ours, expected, rtol=1e-4)
+
+
+def test_the_bundled_test_voices_are_unheard():
+    assert len(DIGITS) >= 1000
+    assert not set(DIGITS.train.speakers) & set(DIGITS.test.speakers)
+
+
+def test_the_baselines_are_strong_on_clean_fsdd(reference_data):
+    corpus = datasets.load_fsdd()
+    train, test = (
+        np.array([speech.log_mel(w) for w in part.waves]) for part in (corpus.train, corpus.test)
+    )
+    hmms, neighbours = (
+        m.fit(train, corpus.train.labels) for m in (speech.WordHMMs(), speech.MaskedNeighbours())
+    )
+    assert np.mean(hmms.predict(test) == corpus.test.labels) >= 0.97
+    assert np.mean(neighbours.predict(test, np.ones(test.shape)) == corpus.test.labels) >= 0.97
