@@ -10,8 +10,8 @@ from scipy import sparse
 from ...runtime.buffers import read_only
 from ...runtime.compiling import kernel
 from ...runtime.progress import progress
+from ...solvers.lasso.dictionary import Dictionary
 from ...solvers.lasso.encode import sparse_encode
-from ...solvers.lasso.scoring import Dictionary
 
 _CHUNK_CELLS = 1_000_000
 _LIFT, _CATEGORY_SCALE = 1.0, 0.7

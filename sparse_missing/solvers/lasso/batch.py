@@ -5,8 +5,9 @@ from scipy import sparse
 
 from ...runtime.buffers import aligned_empty
 from . import active_set, scoring, working_set
+from .dictionary import Dictionary, widen
 from .gram import BLOCK, PANEL
-from .scoring import TEAM, TILE, Dictionary, widen
+from .scoring import TEAM, TILE
 from .selection import PILES
 from .working_set import ALPHA, ENERGY, NEW_ATOMS, ONE_SIDED, RIDGE, SOLVED, SUPPORT, TARGET, WEIGHT
 

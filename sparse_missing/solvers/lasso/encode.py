@@ -12,7 +12,7 @@ from ...runtime.threads import map_chunks
 from . import working_set
 from .batch import Batch
 from .constrained import solve_within
-from .scoring import Dictionary
+from .dictionary import Dictionary
 from .working_set import ALPHA, ENERGY, GAP, SOLVED
 
 _CHUNK_BYTES = 2**25
