@@ -1,5 +1,7 @@
 from .audio import RATE as RATE
+from .audio import SilentClipError as SilentClipError
 from .audio import read_audio as read_audio
+from .audio import read_blocks as read_blocks
 from .audio import wav_bytes as wav_bytes
 from .baselines import FrameImputer as FrameImputer
 from .baselines import MaskedNeighbours as MaskedNeighbours
@@ -7,6 +9,13 @@ from .baselines import WordHMMs as WordHMMs
 from .corpus import Corpus as Corpus
 from .corpus import read_clips as read_clips
 from .corpus import read_folder as read_folder
+from .damage import DAMAGES as DAMAGES
+from .damage import add_damage as add_damage
+from .damage import add_echo as add_echo
+from .damage import add_knocks as add_knocks
+from .damage import cheap_microphone as cheap_microphone
+from .damage import clip_peaks as clip_peaks
+from .damage import drop_packets as drop_packets
 from .features import compress as compress
 from .features import exemplar_rows as exemplar_rows
 from .features import find_word as find_word
