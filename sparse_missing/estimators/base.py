@@ -2,24 +2,27 @@
 
 import warnings
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, wraps
 from numbers import Real
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from ..runtime.progress import progress
 from ..tables.encoding import IDENTIFIER, Cells, Table, TableEncoder, as_table
 from . import answers
+from .labels import read_labels
 
-MOST_CLASSES = 1000
+Fit = TypeVar("Fit", bound=Callable[..., Any])
+# The stack level of the user's call, from a function that `fit` reaches in two steps.
+FIT_CALLER = 5
 
 
 class LeftOutWarning(UserWarning):
@@ -49,8 +52,27 @@ class Explanation:
         return self._attribution[1]
 
 
+def all_or_nothing(fit: Fit) -> Fit:
+    """Run `fit` on a fresh estimator, and take over what it learnt only if it succeeds."""
+
+    @wraps(fit)
+    def fit_whole(self: Any, *arguments: Any, **options: Any) -> Any:
+        draft = copy(self)
+        draft.__dict__ = {name: value for name, value in vars(self).items() if name[-1] != "_"}
+        fit(draft, *arguments, **options)
+        self.__dict__ = draft.__dict__
+        return self
+
+    return cast(Fit, fit_whole)
+
+
+def row_index(table: Table) -> pd.Index:
+    return table.index if isinstance(table, pd.DataFrame) else pd.RangeIndex(len(table))
+
+
 class TableEstimator(BaseEstimator):
     random_state: Any
+    n_jobs: int | None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -63,9 +85,13 @@ class TableEstimator(BaseEstimator):
         self.__dict__.pop("feature_names_in_", None)
         if all(isinstance(name, str) for name in encoder.names):
             self.feature_names_in_ = np.array(encoder.names, object)
-        if names := [name for name, why in encoder.left_out.items() if why == IDENTIFIER]:
-            warnings.warn(f"Left out, as {IDENTIFIER}: {names}.", LeftOutWarning, stacklevel=4)
+        if names := self._identifiers():
+            message = f"Left out, as {IDENTIFIER}: {names}."
+            warnings.warn(message, LeftOutWarning, stacklevel=FIT_CALLER)
         return encoder.release_training_cells()
+
+    def _identifiers(self) -> list[Any]:
+        return [name for name, reason in self.left_out_.items() if reason == IDENTIFIER]
 
     def _read(self, X: Any) -> tuple[Table, Cells]:
         check_is_fitted(self, "model_")
@@ -96,7 +122,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         """The labelled rows' cells, class indices and index in X."""
         table = as_table(X)
         labelled, self.classes_, labels = read_labels(table, y)
-        self.n_unlabelled_, index = int((~labelled).sum()), _index(table)
+        self.n_unlabelled_, index = int((~labelled).sum()), row_index(table)
         if self.n_unlabelled_:
             message = f"Left out {self.n_unlabelled_} rows that have no label."
             warnings.warn(message, LeftOutWarning, stacklevel=3)
@@ -133,7 +159,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         return weighted / weighted.sum(axis=1, keepdims=True)
 
     def _explanation(self, table: Table, cells: Cells, probabilities: np.ndarray) -> dict[str, Any]:
-        index, best = _index(table), probabilities.argmax(axis=1)
+        index, best = row_index(table), probabilities.argmax(axis=1)
 
         def partly_known(cells: Cells) -> np.ndarray:
             return self._apply_class_weights(self.model_.probabilities(cells))
@@ -166,7 +192,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):
             part = cells.take(slice(start, start + step))
             plausible = self.model_.completer.plausible_values(part.values)
             bits[start : start + step] = answers.information(self._probabilities, part, plausible)
-        return self._by_attribute(bits, _index(table), np.nan)
+        return self._by_attribute(bits, row_index(table), np.nan)
 
     def next_cell(self, X: Any) -> pd.Series:
         """For each row, the column most worth collecting next, or None if it has no gap."""
@@ -178,31 +204,3 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         full = np.full((len(values), self.n_features_in_), unused)
         full[:, self.encoder_.used] = values
         return pd.DataFrame(full, index, self.encoder_.names)
-
-
-def _index(table: Table) -> pd.Index:
-    return table.index if isinstance(table, pd.DataFrame) else pd.RangeIndex(len(table))
-
-
-def read_labels(table: Table, y: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Which rows have a label, the classes, and those rows' class indices."""
-    if y is None:
-        raise ValueError("A classifier requires y to be passed, but the target y is None.")
-    if isinstance(y, list | tuple | pd.Series):  # NumPy would turn NaN beside text into "nan"
-        y = np.asarray(y, object)
-    y = column_or_1d(np.asarray(y), warn=True)
-    check_consistent_length(table, y)
-    labelled = ~pd.isna(y)
-    if not labelled.any():
-        raise ValueError("Input y contains NaN in every row: no row has a label.")
-    known = y[labelled]
-    if known.dtype == object and pd.api.types.infer_dtype(known) != "string":
-        known = np.array(known.tolist())
-    check_classification_targets(known)
-    labels, classes = pd.factorize(known, sort=True)
-    if len(classes) > MOST_CLASSES:
-        raise ValueError(
-            f"y has {len(classes):,} distinct values; the limit is {MOST_CLASSES:,} classes. "
-            "Is it an identifier or a measurement?"
-        )
-    return labelled, np.asarray(classes, known.dtype), labels

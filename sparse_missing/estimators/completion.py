@@ -6,7 +6,7 @@ from ..solvers.maxent.mixture import Mixtures
 from ..tables.binning import NO_VALUE, Bins
 
 _KNOTS = 8
-_MOST_DRAWS = 64
+_MOST_DRAWS = N_DRAWS = 64
 
 
 class Completer:
@@ -30,6 +30,27 @@ class Completer:
         self._draws = np.empty((len(bins.ordered), len(chances), _MOST_DRAWS), np.uint8)
         for place, column in enumerate(np.split(chances, bins.starts[1:-1], axis=1)):
             self._draws[place] = _spread(column, _MOST_DRAWS)[:, rng.permutation(_MOST_DRAWS)]
+
+    @classmethod
+    def from_values(
+        cls,
+        values: np.ndarray,
+        n_levels: np.ndarray,
+        labels: np.ndarray,
+        weights: np.ndarray | None = None,
+    ) -> "Completer":
+        bins = Bins(values, n_levels, 32)
+        return cls(bins, bins.codes(values), labels, labels.max() + 1, np.random.default_rng(0))
+
+    def draw_values(self, values: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+        """(n_rows, N_DRAWS, n_columns): completions whose classes have these probabilities."""
+        codes = self._bins.codes(values)
+        posterior = self.posterior(codes) + 1e-30
+        posterior *= (probabilities.T / self.mixtures.classes(posterior).clip(1e-30))[
+            self.mixtures.labels
+        ]
+        draws = self.complete(codes, posterior, N_DRAWS).transpose(1, 2, 0)
+        return self._bins.centres[draws + self._bins.starts[:-1]]
 
     def posterior(self, codes: np.ndarray, labels: np.ndarray | None = None) -> np.ndarray:
         return self.mixtures.posterior(self._bins.features(codes, self._hats), labels)

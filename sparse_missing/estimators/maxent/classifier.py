@@ -7,7 +7,8 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
 from ...tables.binning import Bins
-from ..base import Explanation, TableClassifier
+from ..base import all_or_nothing
+from ..classifier import TableClassifier
 from .compensated import COMPENSATIONS, NUMBER_BINS, CompensatedModel
 from .marginal import MarginalModel
 
@@ -74,16 +75,18 @@ class MaxEntClassifier(TableClassifier):
         self.prior_variance, self.max_iter, self.tol = prior_variance, max_iter, tol
         self.class_weight, self.random_state, self.n_jobs = class_weight, random_state, n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
+    @all_or_nothing
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         self._check_parameters()
         default = self.solver == "lbfgs" and self.compensation == "auto"
         # The paper counts a constant attribute in k, and GIS has no other bias.
-        cells, labels, _ = self._learn(X, y, keep_constant=self.solver == "gis")
+        sample = self._read_training(X, y, sample_weight, groups, self.solver == "gis")
+        cells, labels = sample.cells, sample.labels
         n_levels, n_classes = self.encoder_.n_levels, len(self.classes_)
         model: Any = None
         if len(n_levels) and n_classes > 1 and default:
             model = MarginalModel(
-                cells, n_levels, labels, n_classes, self.prior_variance, self._rng(), self.n_jobs
+                sample, n_levels, n_classes, self.prior_variance, self._rng(), self.n_jobs
             )
         elif len(n_levels) and n_classes > 1:
             bins = Bins(cells.values, n_levels, NUMBER_BINS)
@@ -95,6 +98,7 @@ class MaxEntClassifier(TableClassifier):
                 "per_attribute" if self.compensation == "auto" else self.compensation,
                 self.aie_threshold,
                 self.features == "all",
+                sample.weights * sample.unit,
             )
             model.fit(self.solver, self.stop, self.prior_variance or 1.0, self.max_iter, self.tol)
             if not model.weights.converged:
@@ -107,11 +111,6 @@ class MaxEntClassifier(TableClassifier):
             ["accuracy", "log_likelihood", "expectation_error"],
         )
         return self
-
-    def explain(self, X: Any) -> Explanation:
-        """Each row's probabilities, and each attribute's contribution, a gap's included."""
-        table, cells = self._read(X)
-        return Explanation(**self._explanation(table, cells, self._probabilities(cells)))
 
     @property
     def compensating_weights_(self) -> pd.DataFrame:

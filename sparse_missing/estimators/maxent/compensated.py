@@ -30,8 +30,10 @@ class CompensatedModel:
         compensation: str | None,
         threshold: float = 0.014,
         all_pairs: bool = False,
+        weights: np.ndarray | None = None,
     ) -> None:
         self.bins, self._training = bins, (codes, labels, n_classes)
+        self._weights = np.ones(len(labels)) if weights is None else weights
         gaps = codes == NO_VALUE
         self._pooled = np.full(codes.shape[1], compensation == "global")
         """Which attributes the one global feature answers for."""
@@ -42,7 +44,9 @@ class CompensatedModel:
         """Which attributes have compensating features of their own."""
         # Like any other feature, the global one exists only if training shows it.
         self._pooled &= gaps[:, self._pooled].any()
-        problem = self._problem = Problem(self._design(codes), labels, n_classes)
+        problem = self._problem = Problem(
+            self._design(codes), labels, n_classes, row_weights=weights
+        )
         problem.allowed = self._allowed = (problem.expect(problem.truth)[0] > 0) | all_pairs
         problem.slack = self._slack(problem.design)
 
@@ -81,8 +85,9 @@ class CompensatedModel:
         codes, (training, labels, _) = self.bins.codes(cells.values), self._training
         found, unknown = softmax(self.scores(codes), axis=0).T, (codes == NO_VALUE) & ~cells.gaps
         if len(rows := np.flatnonzero(unknown.any(axis=1))):
-            spread = np.linspace(0, len(labels) - 1, min(_DONORS, len(labels))).astype(int)
-            donors = training[np.argsort(labels, kind="stable")[spread]]
+            order = np.argsort(labels, kind="stable")
+            reach = self._weights[order].cumsum()
+            donors = training[order[reach.searchsorted(np.linspace(0, reach[-1], _DONORS))]]
             for part in np.array_split(rows, -(-len(rows) // 100)):
                 filled = np.where(unknown[part, None], donors, codes[part, None]).reshape(
                     -1, codes.shape[1]

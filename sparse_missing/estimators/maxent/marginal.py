@@ -16,6 +16,7 @@ from ...tables.binning import NO_VALUE, Bins
 from ...tables.encoding import Cells
 from ..calibration import Pool, random_gaps
 from ..completion import Completer
+from ..copies import Sample
 from ..folds import deal_folds
 from .gap_evidence import GapEvidence
 
@@ -38,6 +39,7 @@ class _Fit:
         codes: np.ndarray,
         gaps: np.ndarray,
         labels: np.ndarray,
+        weights: np.ndarray,
         n_classes: int,
         rng: np.random.Generator,
     ) -> None:
@@ -48,7 +50,9 @@ class _Fit:
         self._basis = sparse.hstack([bins.hats(_KNOTS)[0], _SLOPE_SCALE * bins.slopes()], "csr")
         self._codes, rows, row_weights = self.complete(codes, labels)
         design = bins.features(self._codes, self._basis)
-        self._problem = Problem(design, labels[rows], n_classes, row_weights=row_weights)
+        self._problem = Problem(
+            design, labels[rows], n_classes, row_weights=row_weights * weights[rows]
+        )
         self.weights: Weights = self._problem.zeros()
         self.rules: list[Rules] = []
 
@@ -142,24 +146,34 @@ class MarginalModel:
 
     def __init__(
         self,
-        cells: Cells,
+        sample: Sample,
         n_levels: np.ndarray,
-        labels: np.ndarray,
         n_classes: int,
         variance: float | None,
         rng: np.random.Generator,
         n_jobs: int | None,
     ) -> None:
+        cells, labels = sample.cells, sample.labels
         self._n_jobs, self._sizes = n_jobs, np.bincount(labels)
         self.bins = Bins(cells.values, n_levels, int(np.clip(10_000 // len(n_levels), 8, 64)))
         codes = self.bins.codes(cells.values)
         self._n_draws = _DRAWS if codes.size < 500_000 else _DRAWS // 4
-        folds = deal_folds(labels, _FOLDS if len(labels) <= _ONE_FOLD_ABOVE else 5, rng)
+        folds = deal_folds(
+            labels, _FOLDS if len(labels) <= _ONE_FOLD_ABOVE else 5, rng, sample.groups
+        )
         tuning = rng.random(len(labels)) < _MOST_TUNING_ROWS / len(labels)
         held_out = np.unique(folds[folds >= 0])[: _FOLDS if len(labels) <= _ONE_FOLD_ABOVE else 1]
 
         def fit_on(rows: np.ndarray | slice, rng: np.random.Generator) -> _Fit:
-            return _Fit(self.bins, codes[rows], cells.gaps[rows], labels[rows], n_classes, rng)
+            return _Fit(
+                self.bins,
+                codes[rows],
+                cells.gaps[rows],
+                labels[rows],
+                sample.weights[rows],
+                n_classes,
+                rng,
+            )
 
         def start_trial(fold: int, rng: np.random.Generator) -> _Trial:
             rows = tuning & (folds == fold)
