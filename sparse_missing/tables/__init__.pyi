@@ -1,4 +1,9 @@
+from .doubts import UnclearError as UnclearError
+from .encoding import ColumnWarning as ColumnWarning
 from .files.reading import read_table as read_table
+from .gaps import gap_patterns as gap_patterns
+from .gaps import gaps_by_class as gaps_by_class
+from .gaps import gaps_together as gaps_together
 from .measures import average_information_entropy as average_information_entropy
 from .measures import entropy as entropy
 from .measures import error_descent_rate as error_descent_rate
@@ -6,5 +11,4 @@ from .measures import error_rate as error_rate
 from .measures import learning_rate as learning_rate
 from .measures import precision_rate as precision_rate
 from .removal import MECHANISMS as MECHANISMS
-from .removal import gaps_by_class as gaps_by_class
 from .removal import remove_cells as remove_cells

@@ -1,28 +1,28 @@
 """The one encoding that every estimator shares: a mixed table as a matrix of numbers."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array
 
-from .columns import Column, is_identifier
+from .columns import Cells as Cells
+from .columns import Column
+from .drift import FEWEST_CELLS, UsualRanges, sample_rows
+from .identifiers import IDENTIFIER as IDENTIFIER
+from .wording import listed
 
-MOST_CELLS = 250_000_000
-IDENTIFIER = "an identifier or free text"
+MOST_CELLS = 250_000_000  # 2 GB as float64
+_MOST_SHIFTS_TOLD = 3  # columns described one by one; any more are only named
 Table: TypeAlias = pd.DataFrame | np.ndarray
 
 
-class Cells(NamedTuple):
-    """(n_rows, n_used_columns). An unknown category has no value, yet is not a gap."""
-
-    values: np.ndarray
-    gaps: np.ndarray
-
-    def take(self, rows: Any) -> "Cells":
-        return Cells(self.values[rows], self.gaps[rows])
+class ColumnWarning(UserWarning):
+    """A column is so unlike that of the training table that the answers are in doubt."""
 
 
 def as_table(X: Any) -> Table:
@@ -56,72 +56,92 @@ def split_target(frame: Any, target: Any) -> tuple[pd.DataFrame, pd.Series]:
     return frame.drop(columns=[target]), frame[target]
 
 
-class TableEncoder:
-    """Learns each column's kind, and which columns can carry no evidence."""
+def refuse_infinity(values: np.ndarray, columns: Sequence[Column]) -> None:
+    if np.isinf(values).any():
+        row, place = np.argwhere(np.isinf(values))[0]
+        raise ValueError(
+            f"Column {columns[place].name!r} holds infinity, in row {row}. "
+            "Replace it with a number, or with NaN if it means a gap."
+        )
 
-    def __init__(self, table: Table, owner: str = "the model", keep_constant: bool = False) -> None:
-        self.owner = owner
-        self.by_name = isinstance(table, pd.DataFrame)
-        self.names = list(table.columns if isinstance(table, pd.DataFrame) else range(len(table.T)))
-        self.all_columns = [Column(name) for name in self.names]
-        self.left_out: dict[Any, str] = {}
-        if isinstance(table, pd.DataFrame):
-            for place, (name, series) in enumerate(table.items()):
-                column = self.all_columns[place] = Column.learn(series)
-                if is_identifier(series, column):
-                    self.left_out[name] = IDENTIFIER
-        self._use([place for place, name in enumerate(self.names) if name not in self.left_out])
-        values, gaps = self.encode(table)
-        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-        # One value and some gaps is a tick box: whether it is filled in may matter.
-        constant = (low == high) & ~gaps.any(axis=0) & (not keep_constant)
-        self.constants = dict(zip(self.used[constant].tolist(), low[constant], strict=True))
-        for reason, found in {"empty": np.isnan(low), "constant": constant}.items():
-            self.left_out |= {self.names[place]: reason for place in self.used[found]}
-        useful = ~np.isnan(low) & ~constant
-        self._use(self.used[useful])
-        self._training: Cells | None = Cells(values[:, useful], gaps[:, useful])
 
-    def _use(self, places: Sequence[int] | np.ndarray) -> None:
-        self.used = np.asarray(places, np.intp)
-        self.columns = [self.all_columns[place] for place in self.used]
-        self.used_names = pd.Index([column.name for column in self.columns], tupleize_cols=False)
-        self.n_levels = np.array([len(column.levels) for column in self.columns], np.intp)
-        self._is_number = np.array([column.kind == "number" for column in self.columns], bool)
+class _OldConstructor(type):
+    def __call__(cls, *old: Any, **fields: Any) -> Any:
+        if not old:
+            return super().__call__(**fields)
+        from .fitting import fit_encoder
+
+        fields |= dict(zip(("owner", "keep_constant"), old[1:], strict=False))
+        encoder, cells = fit_encoder(old[0], **fields)
+        vars(encoder)["_training"] = cells
+        return encoder
+
+
+@dataclass(frozen=True, eq=False)
+class TableEncoder(metaclass=_OldConstructor):
+    """The description of a training table's columns, as `fit_encoder` learns it.
+
+    It never warns. `notices` and `check` give the sentences for a public entry point to warn with.
+    """
+
+    all_columns: Sequence[Column]
+    used: np.ndarray
+    """The places of the columns that can carry evidence."""
+    by_name: bool
+    owner: str
+    constants: dict[int, float]
+    left_out: dict[Any, str]
+    repeated_ids: list[Any]
+    notices: list[str]
+    ranges: UsualRanges
 
     def release_training_cells(self) -> Cells:
-        """The encoded training table, handed over once so that a fitted model does not keep it."""
-        cells, self._training = self._training, None
-        assert cells is not None
-        return cells
+        return vars(self).pop("_training")
+
+    @cached_property
+    def names(self) -> list[Any]:
+        return [column.name for column in self.all_columns]
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        return [self.all_columns[place] for place in self.used]
+
+    @cached_property
+    def used_names(self) -> pd.Index:
+        return pd.Index([column.name for column in self.columns], tupleize_cols=False)
+
+    @cached_property
+    def n_levels(self) -> np.ndarray:
+        """Zero for a number, a date or a duration."""
+        return np.array([len(column.levels) for column in self.columns], np.intp)
+
+    @cached_property
+    def _kinds(self) -> np.ndarray:
+        return np.array([column.kind for column in self.columns], str)
 
     def encode(self, table: Table) -> Cells:
+        """The used columns' cells, (n_rows, n_used)."""
         places = self.locate(table)
-        if isinstance(table, np.ndarray) and self._is_number.all():
+        if isinstance(table, np.ndarray) and (self._kinds == "number").all():
             values = table.take(places, axis=1).astype(float, copy=False)
-            gaps = np.isnan(values)
+            cells = Cells(values, np.isnan(values))
         else:
-            values, gaps = self._encode_frame(pd.DataFrame(table), places)
-        if np.isinf(values).any():
-            row, place = np.argwhere(np.isinf(values))[0]
-            raise ValueError(
-                f"Column {self.columns[place].name!r} holds infinity, in row {row}. "
-                "Replace it with a number, or with NaN if it means a gap."
-            )
-        return Cells(values, gaps)
+            cells = self._encode_frame(pd.DataFrame(table), places)
+        refuse_infinity(cells.values, self.columns)
+        return cells
 
     def _encode_frame(self, frame: pd.DataFrame, places: np.ndarray) -> Cells:
-        values = np.empty((len(frame), len(places)))
-        plain = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])[places] & self._is_number
-        if plain.any():
-            values[:, plain] = frame.iloc[:, places[plain]].to_numpy(float, na_value=np.nan)
-        unknown = np.zeros(values.shape, bool)
-        for place in np.flatnonzero(~plain):
+        values = np.zeros((len(frame), len(places)))
+        holds_numbers = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
+        is_plain = holds_numbers[places] & (self._kinds == "number")
+        if is_plain.any():
+            numbers = frame.take(places[is_plain], axis=1)
+            values[:, is_plain] = numbers.to_numpy(float, na_value=np.nan)
+        gaps = np.isnan(values)
+        for place in np.flatnonzero(~is_plain):
             series = frame[frame.columns[places[place]]]
-            encoded = values[:, place] = self.columns[place].encode(series)
-            if np.isnan(encoded).any():
-                unknown[:, place] = ~pd.isna(series.array)
-        return Cells(values, np.isnan(values) & ~unknown)
+            values[:, place], gaps[:, place] = self.columns[place].encode(series)
+        return Cells(values, gaps)
 
     def locate(self, table: Table) -> np.ndarray:
         """Where the used columns are: by name if both tables have names, else by position."""
@@ -144,11 +164,55 @@ class TableEncoder:
             )
         return self.used
 
-    def decode(self, values: np.ndarray, like: Table) -> Table:
-        """Cells under the training table's columns, as an array or a frame like `like`."""
+    def check(self, table: Table, cells: Cells) -> list[str]:
+        """A sentence for each way in which `table`, encoded as `cells`, is unlike training."""
+        may_differ = self._kinds == "date"
+        findings = []
+        if len(table) >= FEWEST_CELLS:
+            findings = self._describe_shifts(cells.values)
+            may_differ |= (np.isnan(cells.values) & ~cells.gaps).any(axis=0)
+        if not may_differ.any():
+            return findings
+        frame = pd.DataFrame(table)
+        places = self.locate(table)
+        for place in np.flatnonzero(may_differ):
+            column = self.columns[place]
+            series = frame[frame.columns[places[place]]]
+            if finding := column.check(series, cells.take(np.s_[:, place])):
+                findings.append(f"Column {column.name!r} {finding}.")
+        return findings
+
+    def _describe_shifts(self, values: np.ndarray) -> list[str]:
+        # Later rows have later dates, so dates are not judged.
+        is_measured = (self._kinds == "number") | (self._kinds == "duration")
+        shifted = np.flatnonzero(self.ranges.find_shifted(values) & is_measured)
+        findings = [
+            f"Column {self.columns[place].name!r} has a median of "
+            f"{np.nanmedian(sample_rows(values)[:, place]):.4g} here, unlike training, where it "
+            f"ran from {self.ranges.low[place]:.4g} to {self.ranges.high[place]:.4g}. "
+            "Is it in other units?"
+            for place in shifted[:_MOST_SHIFTS_TOLD]
+        ]
+        if others := self.used_names[shifted[_MOST_SHIFTS_TOLD:]].tolist():
+            findings.append(f"These columns are also far from training: {listed(others)}.")
+        return findings
+
+    def snap(self, values: np.ndarray) -> np.ndarray:
+        """The nearest values that the columns could hold, such as whole numbers or whole days."""
+        snapped = np.empty(values.shape)
+        for place, column in enumerate(self.columns):
+            snapped[:, place] = column.snap(values[:, place])
+        return snapped
+
+    def _under_all_columns(self, values: np.ndarray) -> np.ndarray:
         full = np.full((len(values), len(self.names)), np.nan)
         full[:, list(self.constants)] = list(self.constants.values())
         full[:, self.used] = values
+        return full
+
+    def decode(self, values: np.ndarray, like: Table) -> Table:
+        """Cells under the training table's columns, as an array or a frame like `like`."""
+        full = self._under_all_columns(values)
         if isinstance(like, np.ndarray):
             return full
         known = {*self.used, *self.constants}
@@ -157,3 +221,32 @@ class TableEncoder:
             for place, column in enumerate(self.all_columns)
         }
         return pd.DataFrame(columns, like.index)
+
+    def fill(self, table: Table, values: np.ndarray, exact: bool = False) -> Table:
+        """A copy of `table`, in its own types, with its gaps set from `values`, (n_rows, n_used).
+
+        They are rounded as by `snap`, unless `exact`. Columns come in the training order.
+        """
+        full = self._under_all_columns(values if exact else self.snap(values))
+        if isinstance(table, np.ndarray):
+            dtype = table.dtype if table.dtype.kind == "f" else float
+            return np.where(np.isnan(table), full, table).astype(dtype, copy=False)
+        frame = self._in_training_order(table).copy()
+        gaps = frame.isna().to_numpy(bool, copy=True)
+        gaps[:, self.used] = self.encode(table).gaps  # "?" among numbers is a gap too
+        gaps &= ~np.isnan(full)
+        for place in np.flatnonzero(gaps.any(axis=0)):
+            rows = gaps[:, place]
+            filled = self.all_columns[place].fill(frame.iloc[:, place], rows, full[rows, place])
+            frame.isetitem(place, filled)
+        return frame
+
+    def _in_training_order(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """scikit-learn's `set_output` labels columns by position."""
+        if not self.by_name or not self.used_names.isin(frame.columns).all():
+            return frame
+        if differing := frame.columns.symmetric_difference(self.names, sort=False).tolist():
+            raise ValueError(
+                f"These columns are in only one of this and the training table: {differing}."
+            )
+        return frame[self.names]

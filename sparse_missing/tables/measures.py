@@ -13,7 +13,8 @@ def precision_rate(truth: ArrayLike, predicted: ArrayLike) -> float:
     >>> precision_rate(["a", "b", "b", "b"], ["a", "b", "b", "a"])
     75.0
     """
-    truth, predicted = np.asarray(truth), np.asarray(predicted)
+    truth = np.asarray(truth)
+    predicted = np.asarray(predicted)
     if truth.shape != predicted.shape or not truth.size:
         raise ValueError(f"Got {truth.size} true labels and {predicted.size} predictions.")
     return 100 * float(np.mean(truth == predicted))
@@ -42,12 +43,12 @@ def error_descent_rate(error_c1: float, error_c2: float) -> float:
 
 def entropy(attribute: Any) -> float:
     """In base 10, with a gap counted as a value: the reading that gives the paper's Table 3."""
-    shares = np.bincount(pd.factorize(pd.Series(attribute), use_na_sentinel=False)[0]) / len(
-        attribute
-    )
+    codes, _ = pd.factorize(pd.Series(attribute), use_na_sentinel=False)
+    shares = np.bincount(codes) / len(codes)
     return float(shares @ np.log10(1 / shares))
 
 
 def average_information_entropy(attribute: Any) -> float:
     """AIE (Eq. 20): the attribute's entropy over its number of values, gaps aside."""
-    return entropy(attribute) / max(pd.Series(attribute).nunique(), 1)
+    n_values = pd.Series(attribute).nunique()
+    return entropy(attribute) / max(n_values, 1)
