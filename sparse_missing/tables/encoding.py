@@ -1,6 +1,5 @@
 """The one encoding that every estimator shares: a mixed table as a matrix of numbers."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -56,7 +55,7 @@ def split_target(frame: Any, target: Any) -> tuple[pd.DataFrame, pd.Series]:
     return frame.drop(columns=[target]), frame[target]
 
 
-def refuse_infinity(values: np.ndarray, columns: Sequence[Column]) -> None:
+def refuse_infinity(values: np.ndarray, columns: list[Column]) -> None:
     if np.isinf(values).any():
         row, place = np.argwhere(np.isinf(values))[0]
         raise ValueError(
@@ -84,7 +83,7 @@ class TableEncoder(metaclass=_OldConstructor):
     It never warns. `notices` and `check` give the sentences for a public entry point to warn with.
     """
 
-    all_columns: Sequence[Column]
+    all_columns: list[Column]
     used: np.ndarray
     """The places of the columns that can carry evidence."""
     by_name: bool
