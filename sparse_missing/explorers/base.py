@@ -1,29 +1,38 @@
-"""What all explorers share: the figure, the status line, errors and clean-up."""
+"""What all explorers share: one state, and a screen that follows it or looks out of date."""
 
-import threading
 import weakref
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from types import SimpleNamespace
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
-import ipywidgets as widgets
-from IPython.core.getipython import get_ipython
 from IPython.display import display
 from matplotlib.figure import Figure
-from traitlets import TraitError
 
 from ..runtime.progress import progress_shown_on
 from ..runtime.threads import one_blas_thread
 from ..solvers.lasso.encode import solver_is_loaded
-from . import controls
-from .background import Job
-from .canvas import Canvas
+from . import cells, controls
+from .layout import Layout, Tab
+from .outputs import Picture
+from .status import Status, describe
+from .work import DRAWING, Pending, Work
 
-Value = TypeVar("Value")
-COMPILING = "Starting. On a new machine the solver is compiling now, once, for about 10 seconds…"
-# matplotlib's settings and fonts are shared, so one explorer draws at a time.
-_LOCK = threading.RLock()
+_COMPILING = "Starting. On a new machine the solver is compiling now, once, for about 10 seconds"
+_STOPPED = "Stopped. Move any control to go on."
+
+
+class Source:
+    """Data, by name. `read` may be slow or fail: it runs on a thread, and succeeds only once."""
+
+    def __init__(self, name: str, read: Callable[[], Any]) -> None:
+        self.name = name
+        self.read = cache(read)
+
+
+class State(SimpleNamespace):
+    """All that the screen depends on: each control's value by its name, `data` and `data_name`."""
 
 
 class Explorer:
@@ -33,198 +42,272 @@ class Explorer:
     """
 
     _needs_solver: ClassVar[bool] = True
-    _on_screen: ClassVar[dict[str, list[tuple[int, "Explorer"]]]] = {}
 
     def __init__(
         self,
         named: dict[str, Any],
         above: Sequence[Any],
-        canvas: Canvas,
-        below: Sequence[Any] = (),
+        tabs: Sequence[Tab],
+        source: Source,
         **values: Any,
     ) -> None:
-        self.controls, self._canvas, self._status = named, canvas, controls.Status()
-        width, height = map(round, canvas.figure.bbox.size)
-        size = {"width": f"{width}px", "max_width": "100%", "height": "auto", "margin": "0"}
-        self.picture = widgets.Image(format="png", width=width, height=height, layout=size)
-        self.widget = widgets.VBox([*above, self._status.widget, self.picture, *below])
+        self.status = Status()
+        self._layout = Layout(above, self.status, tabs)
+        self._tabs = {tab.title: tab for tab in tabs}
+        self.widget = self._layout.widget
+        self.controls = named | {"tab": self._layout.tab_bar}
+        self.work = Work(self.status, self._weakly(Explorer._refresh))
+        self.source = source
+        self.data: Any = None
+        """What was last read without an error."""
         self.error: Exception | None = None
-        self._result: Any = None
-        self._kept: dict[str, tuple[Hashable, Any]] = {}
-        self._job: Job | None = None
-        self._muted = False
+        self._adopted: Source | None = None
+        self._last_drawn: tuple[Source, dict[str, Any]] | None = None
+        self._is_current = False
+        self._is_muted = False
         self._close_widgets = weakref.finalize(self, controls.close, self.widget)
         self._close_widgets.atexit = False
-        for name, control in named.items():
-            control.observe(self._weakly(type(self)._on_change, name), "value")
+        for name, control in self.controls.items():
+            controls.watch(control, self._weakly(Explorer._on_change, name))
+        self.status.stop_button.on_click(self._weakly(Explorer._stop))
+        self.status.back_button.on_click(self._weakly(Explorer._go_back))
         self._assign(values)
 
-    def _compute(self, state: Any) -> Any:
-        raise NotImplementedError
-
-    def _draw(self, result: Any, canvas: Canvas) -> str:
-        """Draw the result, and return the verdict."""
+    def _compute(self, state: State) -> Any:
+        """The `result`."""
         raise NotImplementedError
 
     def _moved(self, name: str) -> None:
-        """Bring other controls into line with this one."""
+        """Bring other controls into line with this one, or `load` the data that it names."""
 
-    @property
-    def result(self) -> Any:
-        if self._result is None:
-            self.set()
-        return self._result
+    def _adopt(self, data: Any) -> None:
+        """Fit the controls to data that has just been read."""
 
-    @property
-    def figure(self) -> Figure:
-        _ = self.result
-        return self._canvas.figure
+    def load(self, source: Source) -> None:
+        """Show other data from the next refresh on."""
+        self.source = source
+        self.status.notify("")
 
-    @property
-    def verdict(self) -> str:
-        """The text of the status line."""
-        if self.error is None:
-            _ = self.result
-        return self._status.text
+    def on_click(self, button: Any, action: Callable[[Any], str | None]) -> None:
+        """A click runs `action(self)`. The text that it returns, or its error, is shown."""
+        button.on_click(self._weakly(Explorer._act, action))
 
     def set(self, **values: Any) -> Self:
-        """Move these controls at once, and wait for the whole picture. Errors are raised."""
-        if not self._close_widgets.alive:
-            raise RuntimeError(
-                "This explorer is closed, or its cell was run again. Make a new one."
-            )
+        """Move these controls at once, and wait for the tab on show. Errors are raised."""
         self._assign(values)
-        self._refresh()
-        self._wait()
+        self._settle()
         if self.error:
             raise self.error
         return self
 
+    @property
+    def result(self) -> Any:
+        """The arrays and tables behind every tab."""
+        return self._wait_for(self._compute)
+
+    @property
+    def picture(self) -> Picture:
+        """The image widget of the tab on show, or else of the first tab that has one."""
+        return self._pictured_tab().pictures[0]
+
+    @property
+    def figure(self) -> Figure:
+        self.set()
+        if self._pictured_tab() is not self._tab:
+            self._wait_for(self._pictured_tab().show)
+        return self.picture.canvas.figure
+
+    @property
+    def verdict(self) -> str:
+        """The text of the status line."""
+        self._settle()
+        return self.status.text
+
     def close(self) -> None:
-        """Free the widgets, the figure and the models."""
-        with _LOCK:
-            if self._job:
-                self._job.cancelled.set()
+        """Free the widgets, the figures and the models."""
+        with DRAWING:
+            self.work.clear()
             self._close_widgets()
-            vars(self).pop("_canvas", None)
-            for member in controls.family(self.widget):
-                if isinstance(getattr(member, "value", None), bytes | memoryview):
-                    member.value = b""
-            self._kept, self._job, self._result = {}, None, None
+
+    @property
+    def _tab(self) -> Tab:
+        return self._tabs[self.controls["tab"].value]
+
+    def _pictured_tab(self) -> Tab:
+        return next(tab for tab in (self._tab, *self._tabs.values()) if tab.pictures)
+
+    def _values(self) -> dict[str, Any]:
+        return {name: control.value for name, control in self.controls.items()}
+
+    def _state(self) -> State:
+        source = self.source
+        if source is not self._adopted:
+            self.work.require("data", source, f"Reading {source.name}", source.read)
+            self._adopt_source()
+        return State(**self._values(), data=self.data, data_name=source.name)
+
+    def _adopt_source(self) -> None:
+        if self.source is not self._adopted:
+            data = self.source.read()
+            self.work.clear()
+            self._adopt(data)
+            self.data = data
+            self._adopted = self.source
 
     def _assign(self, values: dict[str, Any]) -> None:
         if unknown := [name for name in values if name not in self.controls]:
             raise TypeError(
                 f"There is no control {unknown}. The controls are {list(self.controls)}."
             )
-        with self._quietly():
+        with self._changing():
             for name in (name for name in self.controls if name in values):
-                control, value = self.controls[name], values[name]
-                try:
-                    control.value = tuple(value) if isinstance(value, list) else value
-                except TraitError as error:
-                    options = [option for _, option in getattr(control, "options", ())]
-                    raise ValueError(f"{name} cannot be {value!r}: {options or error}") from None
-                self._moved(name)
+                self._is_current = False
+                # A control's options may come from the data. The refresh reports a failed read.
+                with suppress(Exception):
+                    self._adopt_source()
+                controls.assign(self.controls[name], name, values[name])
+                self._follow(name)
+
+    def _follow(self, name: str) -> None:
+        try:
+            self._moved(name)
+        finally:
+            controls.empty_if_upload(self.controls[name])
 
     @contextmanager
-    def _quietly(self) -> Iterator[None]:
-        """Controls that move in here start no update."""
-        with _LOCK:
-            before, self._muted = self._muted, True
+    def _changing(self) -> Iterator[None]:
+        """One thread at a time is in here, and controls that it moves start no refresh."""
+        with DRAWING, one_blas_thread(), progress_shown_on(self.status):
+            was_muted = self._is_muted
+            self._is_muted = True
             try:
                 yield
             finally:
-                self._muted = before
+                self._is_muted = was_muted
 
     def _weakly(self, method: Callable[..., None], *arguments: Any) -> Callable[..., None]:
         """A callback that does not keep the explorer alive, as ipywidgets' registry would."""
         reference = weakref.ref(self)
 
         def call(*_: Any) -> None:
-            if (explorer := reference()) is not None:
-                method(explorer, *arguments)
+            with DRAWING:
+                explorer = reference()
+                if explorer and explorer._close_widgets.alive and not explorer._is_muted:
+                    with explorer._changing():
+                        method(explorer, *arguments)
 
         return call
 
     def _on_change(self, name: str) -> None:
-        with _LOCK:
-            if not self._muted:
-                self._refresh(name)
+        self._refresh(moved=name)
+
+    def _act(self, action: Callable[[Any], str | None]) -> None:
+        try:
+            self.status.notify(action(self) or "")
+        except Exception as error:  # ipywidgets would swallow it
+            self.status.notify(describe(error), is_error=True)
+        self._refresh()
 
     def _refresh(self, moved: str | None = None) -> None:
-        with self._quietly(), one_blas_thread(), progress_shown_on(self._status):
-            if not self._close_widgets.alive:
-                return
-            try:
-                if self._needs_solver and not solver_is_loaded():
-                    self._status.write(COMPILING)
-                if moved:
-                    self._moved(moved)
-                result = self._compute(
-                    SimpleNamespace(**{k: c.value for k, c in self.controls.items()})
-                )
-                with self._canvas.style():
-                    verdict = self._draw(result, self._canvas)
-                    self.picture.value = self._canvas.png()
-                self._result, self.error = result, None
-                self._status.say(verdict)
-                if self._job and self._job.error:
-                    raise self._job.error
-            except Exception as error:  # ipywidgets would swallow it
-                self.error = error.with_traceback(None) if moved else error
-                self._status.say(f"{type(error).__name__}: {error}", is_error=True)
+        """Bring the screen into line with the state, or leave it faded and say why."""
+        self._layout.mark_stale(True)
+        self._is_current = False
+        self.error = None
+        self.work.start_round()
+        try:
+            if moved:
+                self._follow(moved)
+            self._show_tab(self._state())
+        except Pending:
+            pass
+        except Exception as error:  # ipywidgets would swallow it
+            self.error = error
+        except KeyboardInterrupt:
+            self._stop()
+            raise
+        self._is_current = True
+        self.work.cancel_unwanted()
+        self._layout.turn_page()
+        self._report()
 
-    def _keep(self, name: str, key: Hashable, compute: Callable[[], Value]) -> Value:
-        """`compute()`, again only if `key` has changed."""
-        if name not in self._kept or self._kept[name][0] != key:
-            self._kept[name] = key, compute()
-        return self._kept[name][1]
+    def _show_tab(self, state: State) -> None:
+        if self._needs_solver and not solver_is_loaded() and self._last_drawn is None:
+            self.status.wait_for(_COMPILING)
+        verdict = self._tab.show(state)
+        for picture in self._tab.pictures:
+            picture.update()
+        self.status.say(state.data_name, verdict)
+        self._last_drawn = self.source, self._values()
+        self._layout.mark_stale(False)
 
-    def _later(self, key: Hashable, steps: Callable[[], Iterable[Any]]) -> Any:
-        """The latest value of slow work, or None. Each new value refreshes the picture."""
-        if self._job is None or self._job.key != key or self._job.cancelled.is_set():
-            if self._job:
-                self._job.cancelled.set()
-            self._job = Job(key, steps, self._weakly(type(self)._refresh), self._status, _LOCK)
-        return self._job.value
+    def _report(self) -> None:
+        waits = [job.label for job in self.work.running]
+        if waits and self._needs_solver and not solver_is_loaded() and self._last_drawn is None:
+            waits.append(_COMPILING)
+        self.status.wait_for(". ".join(waits))
+        if self.error:
+            self.status.fail(describe(self.error), can_go_back=self._last_drawn is not None)
+        else:
+            self.status.clear_error()
 
-    def _wait(self) -> None:
-        if self._job:
-            self._job.wait()
+    def _stop(self) -> None:
+        with DRAWING:
+            self.work.cancel_all()
+            self._is_current = False
+            self._layout.mark_stale(True)
+            self.status.wait_for("")
+            self.status.fail(_STOPPED, can_go_back=self._last_drawn is not None)
+
+    def _go_back(self) -> None:
+        """Return to the last state that was drawn."""
+        if self._last_drawn:
+            self.source, values = self._last_drawn
+            self._adopt_source()
+            for name, value in values.items():
+                self.controls[name].value = value
+            self._refresh()
+
+    def _settle(self) -> None:
+        """Refresh if need be, and wait until no work is left."""
+        if not self._close_widgets.alive:
+            raise RuntimeError(
+                "This explorer is closed, or its cell was run again. Make a new one."
+            )
+        with self._changing():
+            if not self._is_current:
+                self._refresh()
+        try:
+            while running := self.work.running:
+                running[0].wait()
+        except KeyboardInterrupt:
+            self._stop()
+            raise
+
+    def _wait_for(self, compute: Callable[[State], Any]) -> Any:
+        """`compute(state)`, once all the slow work that it asks for is done."""
+        while True:
+            self.set()
+            with self._changing():
+                with suppress(Pending):
+                    value = compute(self._state())
+                if not self.work.running:
+                    return value
+                self._report()
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: run this cell in JupyterLab for its controls>"
 
     def _ipython_display_(self) -> None:
-        """The controls, with a picture beside them for viewers that have no kernel."""
-        self._replace_earlier_runs()
-        if self._result is not None:
-            display(self._bundle(), raw=True)
-            return
+        cells.replace_earlier_runs(self)
         # Shown before the work starts, so that the status line can speak meanwhile.
         handle = display(self._bundle(), raw=True, display_id=True)
-        with suppress(Exception):  # the status line has it
-            self.set()
+        display({"text/html": cells.HINT}, raw=True)
+        self._settle()
         handle.update(self._bundle(), raw=True)
 
     def _bundle(self) -> dict[str, Any]:
-        picture = {"image/png": bytes(self.picture.value)} if self.picture.value else {}
-        return self.widget._repr_mimebundle_() | picture | {"text/plain": repr(self)}
-
-    def _replace_earlier_runs(self) -> None:
-        """IPython's history keeps every output alive, so a cell closes what it showed before."""
-        shell: Any = get_ipython()
-        request = getattr(shell, "parent_header", None) or {}
-        cell = request.get("metadata", {}).get("cellId") or shell.history_manager.input_hist_raw[-1]
-        shown = []
-        for run, explorer in self._on_screen.get(cell, []):
-            if run == shell.execution_count:
-                shown.append((run, explorer))
-            elif explorer is not self and not explorer._is_shown_outside(cell):
-                explorer.close()
-        self._on_screen[cell] = [*shown, (shell.execution_count, self)]
-
-    def _is_shown_outside(self, cell: str) -> bool:
-        others = (shown for other, shown in self._on_screen.items() if other != cell)
-        return any(explorer is self for shown in others for _, explorer in shown)
+        """The controls, with a picture beside them for viewers that have no kernel."""
+        bundle = self.widget._repr_mimebundle_() | {"text/plain": repr(self)}
+        if self.picture.is_drawn:
+            bundle["image/png"] = bytes(self.picture.value)
+        return bundle

@@ -2,9 +2,8 @@
 
 import io
 from collections.abc import Callable, Hashable
-from typing import Any
+from typing import Any, NamedTuple
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
@@ -12,39 +11,49 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
 
-from ..plots.style import STYLE
+from ..plots.style import named_ticks, restyle
 
-_BACKGROUNDS_KEPT, _STAMPS_KEPT = 8, 300
+_DPI = 100
+_BACKGROUNDS_KEPT = 8  # about 2 MB each; a slider seldom passes through more sets of axis limits
+_STAMPS_KEPT = 300  # a few kB each
+_STAMP_MARGIN = 3  # pixels, for ink that spills out of a text's box
 Box = tuple[int, int, int, int]
+
+
+class _ShownFigure(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook shows a plain Figure only once pyplot has started its backend."""
+        file = io.BytesIO()
+        self.savefig(file, format="png", dpi=_DPI)
+        return file.getvalue()
+
+
+class _Stamp(NamedTuple):
+    left: int
+    bottom: int
+    pixels: np.ndarray
 
 
 class Canvas:
     """Panels are (left, top, width, height) in pixels, so that nothing moves between pictures."""
 
     def __init__(self, width: int, height: int, panels: dict[str, Box]) -> None:
-        self.figure = Figure((width / 100, height / 100), 100, facecolor="white")
+        self.size = width, height
+        self.figure = _ShownFigure(
+            (width / _DPI, height / _DPI), _DPI, facecolor="white", layout="none"
+        )
         self._agg = FigureCanvasAgg(self.figure)
+        self._scratch = RendererAgg(width, height, _DPI)
         self._backgrounds: dict[Hashable, Any] = {}
-        self._stamps: dict[Hashable, tuple[int, int, np.ndarray]] = {}
-        self._blank = RendererAgg(width, height, 100)
-        self._still: dict[str, Any] = {}
-        self.axes: dict[str, Axes] = {}
-        with self.style():
-            for name, (left, top, wide, high) in panels.items():
-                box = left / width, 1 - (top + high) / height, wide / width, high / height
-                self.axes[name] = self.figure.add_axes(box)
+        self._stamps: dict[Hashable, _Stamp] = {}
+        self._still_subjects: dict[str, Any] = {}
+        self.axes = {name: self._add_panel(box) for name, box in panels.items()}
 
-    @staticmethod
-    def style() -> Any:
-        """Our own, whatever the user's matplotlib settings are."""
-        defaults = matplotlib.rcParamsDefault
-        ours = ("axes.", "text.", "font.", "xtick.", "ytick.", "legend.", "lines.")
-        changed = {
-            k: v
-            for k, v in dict.items(defaults)
-            if k.startswith(ours) and dict.get(matplotlib.rcParams, k) != v
-        }
-        return matplotlib.rc_context(changed | STYLE)
+    def _add_panel(self, box: Box) -> Axes:
+        left, top, width, height = np.divide(box, self.size * 2)
+        ax = self.figure.add_axes((left, 1 - top - height, width, height))
+        restyle(ax)
+        return ax
 
     def live(self, name: str) -> Axes:
         """A panel emptied of its data, to draw on again."""
@@ -54,16 +63,33 @@ class Canvas:
 
     def still(self, name: str, subject: Any, draw: Callable[[Axes], Any]) -> None:
         """A panel that joins the background, and is drawn again only for another `subject`."""
-        if name not in self._still or self._still[name] is not subject:
-            self.axes[name].clear()
-            draw(self.axes[name])
-            self._still[name] = subject
-            self._backgrounds.clear()
+        if name in self._still_subjects and self._still_subjects[name] is subject:
+            return
+        self._still_subjects.pop(name, None)
+        self._backgrounds.clear()
+        ax = self.axes[name]
+        ax.clear()
+        restyle(ax)
+        draw(ax)
+        self._still_subjects[name] = subject
 
     def png(self) -> bytes:
-        panels = [ax for name, ax in self.axes.items() if name not in self._still]
-        moving = [artist for ax in panels for artist in (*_data(ax), ax.title)]
-        frames = tuple(map(_frame, panels))
+        live_panels = [ax for name, ax in self.axes.items() if name not in self._still_subjects]
+        moving = [artist for ax in live_panels for artist in (*_data(ax), ax.title)]
+        self._agg.restore_region(self._background(live_panels, moving))
+        for artist in moving:
+            if isinstance(artist, Text):
+                self._stamp(artist)
+            else:
+                self.figure.draw_artist(artist)
+        image = Image.fromarray(np.asarray(self._agg.buffer_rgba())).convert("RGB")
+        file = io.BytesIO()
+        image.save(file, "png", compress_level=1)
+        return file.getvalue()
+
+    def _background(self, live_panels: list[Axes], moving: list[Any]) -> Any:
+        """The figure without its `moving` artists. The least recently used one is dropped."""
+        frames = tuple(map(_frame, live_panels))
         background = self._backgrounds.pop(frames, None)
         if background is None:
             for artist in moving:
@@ -77,31 +103,29 @@ class Canvas:
         self._backgrounds[frames] = background
         if len(self._backgrounds) > _BACKGROUNDS_KEPT:
             del self._backgrounds[next(iter(self._backgrounds))]
-        self._agg.restore_region(background)
-        for artist in moving:
-            (self._stamp if isinstance(artist, Text) else self.figure.draw_artist)(artist)
-        file = io.BytesIO()
-        Image.fromarray(np.asarray(self._agg.buffer_rgba())).convert("RGB").save(
-            file, "png", compress_level=1
-        )
-        return file.getvalue()
+        return background
 
     def _stamp(self, text: Text) -> None:
         """Text is the slowest thing to draw, and mostly stays the same, so its pixels are kept."""
         if not text.get_text():
             return
-        key = text.get_text(), *text.get_transform().transform(text.get_position())
+        position = text.get_transform().transform(text.get_position())
+        key = text.get_text(), str(text.get_color()), *position
         if key not in self._stamps:
             if len(self._stamps) > _STAMPS_KEPT:
                 self._stamps.clear()
-            text.draw(self._blank)
-            box = text.get_window_extent(self._blank).padded(3).extents
-            left, bottom, right, top = np.maximum(box, 0).astype(int)
-            pixels = np.asarray(self._blank.buffer_rgba())[::-1][bottom:top, left:right]
-            self._stamps[key] = left, bottom, pixels.copy()
-            pixels[:] = 0
+            self._stamps[key] = self._make_stamp(text)
         renderer = self._agg.get_renderer()
         renderer.draw_image(renderer.new_gc(), *self._stamps[key])
+
+    def _make_stamp(self, text: Text) -> _Stamp:
+        text.draw(self._scratch)
+        box = text.get_window_extent(self._scratch).padded(_STAMP_MARGIN)
+        left, bottom, right, top = np.maximum(box.extents, 0).astype(int)
+        upright = np.asarray(self._scratch.buffer_rgba())[::-1]
+        stamp = _Stamp(left, bottom, upright[bottom:top, left:right].copy())
+        upright[bottom:top, left:right] = 0
+        return stamp
 
 
 def _data(ax: Axes) -> list[Any]:
@@ -111,9 +135,9 @@ def _data(ax: Axes) -> list[Any]:
 def _frame(ax: Axes) -> Hashable:
     """All that the background shows of a panel."""
     legend = ax.get_legend()
-    names = [text.get_text() for text in legend.get_texts()] if legend else []
-    ticks = [
-        getattr(axis.get_major_formatter(), "named_ticks", None) for axis in (ax.xaxis, ax.yaxis)
-    ]
-    limits = ax.get_xlim(), ticks[1] == ([], []) or ax.get_ylim()
-    return repr((limits, ax.get_xlabel(), ax.get_ylabel(), names, ticks))
+    legend_names = [text.get_text() for text in legend.get_texts()] if legend else []
+    y_ticks = named_ticks(ax.yaxis)
+    y_limits = None if y_ticks == {} else ax.get_ylim()  # with no ticks, they leave no trace
+    x_axis = ax.get_xlim(), ax.get_xlabel(), named_ticks(ax.xaxis)
+    y_axis = y_limits, ax.get_ylabel(), y_ticks
+    return repr((x_axis, y_axis, legend_names, ax.axison))

@@ -1,12 +1,16 @@
-"""Widgets in one style. Users' text is never taken for markup."""
+"""Widgets in one style, and what the explorers do to any of them."""
 
-import html
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import ipywidgets as widgets
+import numpy as np
+from traitlets import TraitError
 
-_WIDE, _NARROW = "266px", "190px"
+from .scale import Scale
+
+_SLIDER_WIDTH = "310px"
+_SPARSITIES_PER_DECADE = 10
 
 
 def _look(label: str, width: str) -> dict[str, Any]:
@@ -17,58 +21,89 @@ def _look(label: str, width: str) -> dict[str, Any]:
     }
 
 
-def slider(
-    label: str, value: float, low: float, high: float, step: float = 1, readout: str = ".2f"
-) -> Any:
-    if all(isinstance(number, int) for number in (value, low, high, step)):
-        return widgets.IntSlider(value, min=low, max=high, step=step, **_look(label, _WIDE))
-    return widgets.FloatSlider(
-        value, min=low, max=high, step=step, readout_format=readout, **_look(label, _WIDE)
-    )
+def slider(label: str, value: int, low: int, high: int, width: str = _SLIDER_WIDTH) -> Any:
+    return widgets.IntSlider(value, min=low, max=high, **_look(label, width))
 
 
-def sparsity_slider(value: float, lowest_power: int = -3) -> Any:
-    return widgets.FloatLogSlider(
-        value, min=lowest_power, max=0, step=0.1, readout_format=".2g", **_look("Sparsity", _WIDE)
-    )
+def sparsity_slider(value: float, lowest_power: int = -3) -> Scale:
+    stops = np.logspace(lowest_power, 0, 1 - lowest_power * _SPARSITIES_PER_DECADE)
+    rounded = [float(f"{stop:.2g}") for stop in stops]
+    return Scale("Sparsity", value, rounded, "{:.2g}".format)
 
 
-def density_slider() -> Any:
-    """Whole per cents, then "auto"."""
-    options = [*((f"{percent}%", percent / 100) for percent in range(101)), ("auto", "auto")]
-    return widgets.SelectionSlider(
-        options=options, index=len(options) - 1, **_look("Mask density", _WIDE)
-    )
+def density_slider(value: float | str = "auto", lowest_percent: int = 0) -> Scale:
+    """A share, shown and typed in per cent. One that starts at "auto" keeps it as its last stop."""
+    stops: list[Any] = [percent / 100 for percent in range(lowest_percent, 101)]
+    if value == "auto":
+        stops.append("auto")
+    return Scale("Mask density", value, stops, _write_percent, _read_percent)
 
 
-def choice(label: str, options: Iterable[Any], value: Any = None, width: str = _NARROW) -> Any:
+def _write_percent(share: float) -> str:
+    return f"{100 * share:.3g}%"
+
+
+def _read_percent(text: str) -> float:
+    return float(text.removesuffix("%")) / 100
+
+
+def choice(label: str, options: Iterable[Any], value: Any = None, width: str = "190px") -> Any:
     chosen = {} if value is None else {"value": value}
     return widgets.Dropdown(options=named(options), **chosen, **_look(label, width))
 
 
-def several(label: str, options: Iterable[Any], rows: int = 4) -> Any:
-    return widgets.SelectMultiple(options=named(options), rows=rows, **_look(label, _WIDE))
+def several(label: str, options: Iterable[Any], rows: int = 4, width: str = "266px") -> Any:
+    return widgets.SelectMultiple(options=named(options), rows=rows, **_look(label, width))
 
 
 def named(options: Iterable[Any]) -> list[tuple[str, Any]]:
     return [(str(option), option) for option in options]
 
 
+def set_options(control: Any, options: Iterable[Any], none: str | None = None) -> None:
+    """Replace a list's options. `none` is the label of a first option whose value is None."""
+    first = [] if none is None else [(none, None)]
+    control.options = first + named(options)
+    # While it handles a message from the browser, ipywidgets may take the labels as sent already.
+    control.send_state()
+
+
 def tick(label: str, value: bool) -> Any:
     return widgets.Checkbox(value, description=label, indent=False, layout={"width": "auto"})
 
 
-def path_box(label: str, hint: str) -> Any:
-    return widgets.Text(placeholder=hint, continuous_update=False, **_look(label, "380px"))
+def button(label: str) -> Any:
+    return widgets.Button(description=label, layout={"width": "auto", "flex": "none"})
+
+
+def text_box(label: str, hint: str = "", width: str = "190px", value: str = "") -> Any:
+    return widgets.Text(value, placeholder=hint, continuous_update=False, **_look(label, width))
+
+
+class _PathBox(widgets.Text):
+    """Enter counts as a change even if the text is the same, as the file may have been mended."""
+
+
+def path_box(label: str, hint: str, width: str = "380px") -> Any:
+    return _PathBox(placeholder=hint, continuous_update=False, **_look(label, width))
 
 
 def upload(label: str, multiple: bool = False) -> Any:
-    return widgets.FileUpload(description=label, multiple=multiple, layout={"width": "170px"})
+    """style.css shows the tooltip, as the description would gain a count of files."""
+    control = widgets.FileUpload(
+        description=label, tooltip=label, multiple=multiple, layout={"width": "auto"}
+    )
+    control.add_class("sm-upload")
+    return control
 
 
-def row(*children: Any) -> Any:
-    layout = {"flex_flow": "row wrap", "align_items": "center", "grid_gap": "0 14px"}
+def row(*children: Any, align: str = "center") -> Any:
+    layout = {"flex_flow": "row wrap", "align_items": align, "grid_gap": "0 14px"}
     return widgets.Box(children, layout=layout)
+
+
+def column(*children: Any, **layout: Any) -> Any:
+    return widgets.VBox(children, layout=layout)
 
 
 class Players:
@@ -79,44 +114,49 @@ class Players:
         self._players = [
             widgets.Audio(format="wav", autoplay=False, loop=False, layout=layout) for _ in labels
         ]
-        self.widget = row(
-            *(
-                widgets.HBox([widgets.Label(label), player])
-                for label, player in zip(labels, self._players, strict=True)
-            )
-        )
+        pairs = zip(labels, self._players, strict=True)
+        self.widget = row(*(widgets.HBox([widgets.Label(name), player]) for name, player in pairs))
+        self.widget.add_class("sm-output")
 
     def load(self, *files: bytes) -> None:
         for player, file in zip(self._players, files, strict=True):
             player.value = file
 
 
-class Status:
-    """The verdict or an error, then a passing notice."""
+def set_visible(widget: Any, is_visible: bool) -> None:
+    widget.layout.display = None if is_visible else "none"
 
-    delay_seconds = 0.3
 
-    def __init__(self) -> None:
-        self.widget = widgets.HTML(layout={"min_height": "46px"})
-        self.text, self._is_error = "", False
+def watch(control: Any, callback: Callable[[], None]) -> None:
+    """Call back whenever the user gives the control a value."""
 
-    def say(self, text: str, is_error: bool = False) -> None:
-        self.text, self._is_error = text, is_error
-        self.write("")
+    def on_message(_widget: Any, content: dict[str, Any], _buffers: Any) -> None:
+        if content.get("event") == "submit":
+            callback()
 
-    def write(self, notice: str) -> None:
-        color = "var(--jp-error-color1, #c00)" if self._is_error else "inherit"
-        # MathJax skips this class, and would otherwise typeset a label between two dollar signs.
-        self.widget.value = (
-            f'<div class="tex2jax_ignore mathjax_ignore" style="line-height:1.45;color:{color}">'
-            f"{html.escape(self.text)} <i>{html.escape(notice.strip())}</i></div>"
-        )
+    control.observe(callback, "value")
+    if isinstance(control, _PathBox):
+        control.on_msg(on_message)
 
-    def show(self, label: str, done: int, total: int | None) -> None:
-        self.write(f"{label}: {done} of {total or '?'}")
 
-    def hide(self) -> None:
-        self.write("")
+def assign(control: Any, name: str, value: Any) -> None:
+    """Set a value from code, or say which values there are."""
+    if isinstance(control, _PathBox):
+        value = str(value)
+    try:
+        control.value = tuple(value) if isinstance(value, list) else value
+    except TraitError as error:
+        options = [
+            option[1] if isinstance(option, tuple) else option
+            for option in getattr(control, "options", ())
+        ]
+        raise ValueError(f"{name} cannot be {value!r}: {options or error}") from None
+
+
+def empty_if_upload(control: Any) -> None:
+    """So that the same files count as a change when they are given again."""
+    if isinstance(control, widgets.FileUpload):
+        control.value = ()
 
 
 def family(widget: Any) -> Iterator[Any]:
@@ -124,12 +164,14 @@ def family(widget: Any) -> Iterator[Any]:
     for child in getattr(widget, "children", ()):
         yield from family(child)
     yield widget
-    yield from (
-        part for part in (getattr(widget, name, None) for name in ("layout", "style")) if part
-    )
+    for name in ("layout", "style"):
+        if part := getattr(widget, name, None):
+            yield part
 
 
 def close(widget: Any) -> None:
     for member in list(family(widget)):
         member.unobserve_all()
         member.close()
+        if isinstance(getattr(member, "value", None), bytes | memoryview):
+            member.value = b""

@@ -17,8 +17,10 @@ from ..speech.mixing import Mixture, mix
 from ..speech.observation import MASKS, Observation, observe
 from ..speech.recognizer.estimator import WordExplanation, WordRecognizer
 from . import controls
-from .base import Explorer
+from .base import Explorer, Source
 from .canvas import Canvas
+from .layout import Tab
+from .outputs import Picture
 
 NO_ORACLE = "no oracle"
 _CORPORA: dict[str, Callable[[], Corpus]] = {
@@ -85,21 +87,32 @@ class DigitsExplorer(Explorer):
         self._players = controls.Players("Clean", "Noisy", "Restored")
         widgets = list(named.values())
         above = [controls.row(*widgets[:6]), controls.row(*widgets[6:])]
-        super().__init__(named, above, canvas, [self._players.widget], **values)
+        picture = Picture(canvas)
+        tabs = [
+            Tab(
+                "Result",
+                lambda state: self._draw(self._compute(state), picture.canvas),
+                [picture, self._players.widget],
+            )
+        ]
+        super().__init__(named, above, tabs, Source("Digits", lambda: None), **values)
 
     def _compute(self, state: Any) -> DigitsResult:
-        known = self._keep("exemplars", state.corpus, lambda: _Exemplars(_CORPORA[state.corpus]()))
+        known = self.work.keep(
+            "exemplars", state.corpus, lambda: _Exemplars(_CORPORA[state.corpus]())
+        )
+        self._known = known
         takes = np.flatnonzero(known.test.labels == state.word)
         # A stride, so that the next recording is another voice.
         wave = known.test.waves[takes[(state.recording - 1) * 7 % len(takes)]]
         mixture = mix(wave, datasets.load_noise(state.noise), state.snr_db, seed=state.recording)
         density, heard = None if state.density == "auto" else state.density, None
         if state.mask == NO_ORACLE:
-            recognizer = self._keep(
+            recognizer = self.work.keep(
                 "recognizer", state.corpus, lambda: self._learn_words(known.train)
             )
             sound = state.corpus, state.word, state.recording, state.noise, state.snr_db, density
-            heard = self._keep(
+            heard = self.work.keep(
                 "heard", sound, lambda: recognizer.explain(mixture.wave, RATE, density=density)
             )
         seen = heard.observation if heard else observe(mixture, state.mask, density=density)
@@ -124,11 +137,11 @@ class DigitsExplorer(Explorer):
         )
 
     def _learn_words(self, train: Corpus) -> WordRecognizer:
-        self._status.write("Learning the words; the first time also compiles, for about 5 seconds…")
+        self.status.wait_for("Learning the words")
         return WordRecognizer().fit(train)
 
     def _draw(self, result: DigitsResult, canvas: Canvas) -> str:
-        known, seen, found = self._kept["exemplars"][1], result.observation, result.coding
+        known, seen, found = self._known, result.observation, result.coding
         kind, kept = self.controls["mask"].value, float(np.mean(seen.mask > 0.5))
         speech = "synthetic speech" if self.controls["corpus"].value == "synthetic" else "FSDD"
         images.spectrogram(

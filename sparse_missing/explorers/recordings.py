@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -20,8 +19,10 @@ from ..speech.mixing import Mixture, mix
 from ..speech.recognizer.estimator import WordExplanation, WordRecognizer
 from ..studies.gemmeke.accuracy import confusion_matrix
 from . import controls
-from .base import Explorer
+from .base import Explorer, Source
 from .canvas import Canvas
+from .layout import Tab
+from .outputs import Picture
 
 _MOST_TESTS = 120
 
@@ -65,11 +66,19 @@ class RecordingsExplorer(Explorer):
         if source is not None and self._source is None:
             values["folder"] = os.fspath(source)  # type: ignore[arg-type]
         widgets = list(named.values())
+        picture = Picture(canvas)
+        tabs = [
+            Tab(
+                "Result",
+                lambda state: self._draw(self._compute(state), picture.canvas),
+                [picture, self._players.widget],
+            )
+        ]
         super().__init__(
             named,
             [controls.row(*widgets[:3]), controls.row(*widgets[3:])],
-            canvas,
-            [self._players.widget],
+            tabs,
+            Source("Recordings", lambda: None),
             **values,
         )
 
@@ -98,11 +107,13 @@ class RecordingsExplorer(Explorer):
         return WordRecognizer().fit(corpus.train), test, note
 
     def _compute(self, state: Any) -> RecordingsResult:
-        recognizer, test, _ = self._keep("model", self._version, self._learn)
+        recognizer, test, self._note = self.work.keep("model", self._version, self._learn)
         clip, noise = min(state.clip, len(test)) - 1, datasets.load_noise(state.noise)
         mixture = mix(test.waves[clip], noise, state.snr_db, seed=clip)
-        answers = self._later(
+        answers = self.work.request(
+            "answers",
             (self._version, state.noise, state.snr_db),
+            "Listening",
             partial(_answers, recognizer, test, noise, state.snr_db),
         )
         return RecordingsResult(
@@ -139,7 +150,7 @@ class RecordingsExplorer(Explorer):
         )
         self._players.load(*map(wav_bytes, (result.mixture.speech, wave, heard.restored_audio)))
         outcome = "right" if heard.prediction == result.truth else f"wrong, it was “{result.truth}”"
-        verdict = f"Heard “{heard.prediction}”: {outcome}. {self._kept['model'][1][2]}"
+        verdict = f"Heard “{heard.prediction}”: {outcome}. {self._note}"
         if (answers := result.answers) is None:
             # While a slider moves, the last matrix stays, under a title that names its condition.
             return verdict + " Listening to every test clip…"
@@ -156,13 +167,12 @@ class RecordingsExplorer(Explorer):
 
 def _answers(
     recognizer: WordRecognizer, test: Corpus, noise: np.ndarray, snr_db: float
-) -> Iterator[pd.DataFrame | None]:
+) -> pd.DataFrame:
     heard = []
     for clip in progress(range(len(test)), "Test clips"):
         heard.append(
             recognizer.predict([mix(test.waves[clip], noise, snr_db, seed=clip).wave], RATE)[0]
         )
-        yield None
-    yield pd.DataFrame(
+    return pd.DataFrame(
         {"spoken": test.labels, "heard": heard}, pd.RangeIndex(1, len(test) + 1, name="clip")
     )

@@ -1,18 +1,24 @@
 """Exact recovery on a toy problem."""
 
+import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import pandas as pd
 
 from ..plots import coding, images
-from ..plots.style import class_colors
+from ..plots.style import KEEP_LIMITS, ORANGE
 from ..studies.gemmeke.recovery import N_CELLS, Recovery, coefficient_path, phase_diagram, recover
 from . import controls
-from .base import Explorer
+from .base import Explorer, Source, State
 from .canvas import Canvas
+from .layout import Tab
+from .outputs import Picture
 
+_MOST_ATOMS = 29  # the top row of the phase diagram
+_RECOVERED_BELOW = 0.01  # relative error of x, as in the phase diagram
+_PANELS = {"x": (58, 24, 250, 205), "path": (372, 24, 240, 205), "phases": (675, 24, 245, 205)}
 _usual_phases = cache(phase_diagram)
 
 
@@ -28,49 +34,42 @@ class RecoveryExplorer(Explorer):
 
     def __init__(self, **values: Any) -> None:
         named = {
-            "n_active": controls.slider("Atoms in the signal", 5, 1, 29),
-            "density": controls.slider("Mask density", 0.6, 0.1, 1.0, 0.05, ".0%"),
-            "sparsity": controls.sparsity_slider(2e-4, -4),
+            "n_active": controls.slider("Atoms in the signal", 5, 1, _MOST_ATOMS, width="420px"),
             "seed": controls.choice("Draw", range(10), width="100px"),
+            "density": controls.density_slider(0.6, lowest_percent=10),
+            "sparsity": controls.sparsity_slider(2e-4, lowest_power=-4),
         }
-        panels = {
-            "x": (65, 28, 275, 250),
-            "path": (405, 28, 260, 250),
-            "phases": (730, 28, 255, 250),
-        }
-        super().__init__(
-            named, [controls.row(*named.values())], Canvas(1000, 325, panels), **values
-        )
+        above = [
+            controls.row(named["n_active"], named["seed"]),
+            controls.row(named["density"], named["sparsity"]),
+        ]
+        self._picture = Picture(Canvas(930, 275, _PANELS))
+        tabs = [Tab("Recovery", self._show, [self._picture])]
+        super().__init__(named, above, tabs, Source("Random atoms", lambda: None), **values)
 
-    def _compute(self, state: Any) -> RecoveryResult:
+    def _compute(self, state: State) -> RecoveryResult:
+        phases = self.work.require("phases", None, "Working out the phase diagram", _usual_phases)
         found = recover(state.n_active, state.density, state.sparsity, state.seed)
-        path = self._keep(
-            "path", (state.n_active, state.density, state.seed), lambda: coefficient_path(found)
-        )
-        return RecoveryResult(found, path, _usual_phases())
+        problem = state.n_active, state.density, state.seed
+        path = self.work.keep("path", problem, partial(coefficient_path, found))
+        return RecoveryResult(found, path, phases)
 
-    def _draw(self, result: RecoveryResult, canvas: Canvas) -> str:
-        found, value = (
-            result.recovery,
-            {name: control.value for name, control in self.controls.items()},
-        )
+    def _show(self, state: State) -> str:
+        result = self._compute(state)
+        found = result.recovery
+        canvas = self._picture.canvas
         coding.recovery_stems(canvas.live("x"), found.true_coef, found.coef)
-        coding.coefficient_paths(
-            canvas.live("path"), result.path, found.true_coef != 0, value["sparsity"]
-        )
-        images.phase_diagram(ax := canvas.live("phases"), result.phases)
-        ax.plot(
-            value["density"],
-            value["n_active"],
-            "o",
-            ms=9,
-            color=class_colors(2)[1],
-            mec="black",
-            scalex=False,
-            scaley=False,
-        )
-        outcome = "Recovered" if found.error < 0.01 else "Not recovered"
-        return (
-            f"{outcome}: {value['n_active']} atoms from "
-            f"{round(value['density'] * N_CELLS)} of {N_CELLS} cells, with x {found.error:.0%} off."
-        )
+        is_true = found.true_coef != 0
+        coding.coefficient_paths(canvas.live("path"), result.path, is_true, state.sparsity)
+        ax = canvas.live("phases")
+        images.phase_diagram(ax, result.phases)
+        ax.plot(state.density, state.n_active, "o", ms=9, color=ORANGE, mec="black", **KEEP_LIMITS)
+        return _verdict(found, state)
+
+
+def _verdict(found: Recovery, state: State) -> str:
+    problem = f"{state.n_active} atoms from {round(state.density * N_CELLS)} of {N_CELLS} cells"
+    if found.error < _RECOVERED_BELOW:
+        return f"Recovered: {problem}, with x less than {_RECOVERED_BELOW:.0%} off."
+    percent_off = math.floor(100 * found.error)
+    return f"Not recovered: {problem}, with x over {percent_off}% off."

@@ -3,7 +3,6 @@
 import io
 import os
 import warnings
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -16,14 +15,16 @@ from ..estimators.folds import deal_folds
 from ..estimators.maxent.classifier import MaxEntClassifier
 from ..estimators.sparse.classifier import SparseClassifier
 from ..estimators.sparse.exemplars import choose_exemplars
-from ..plots.style import shorten
+from ..plots.text import shorten
 from ..studies.comparison import compare
 from ..tables.encoding import as_table, split_target
 from ..tables.files.reading import read_table
 from ..tables.removal import MECHANISMS, gaps_by_class, hide_cells
 from . import controls
-from .base import Explorer
+from .base import Explorer, Source
 from .canvas import Canvas
+from .layout import Tab
+from .outputs import Picture
 from .table_view import TableResult, draw, new_canvas
 
 _MOST_COMPARED, _MOST_TARGET_CLASSES = 1500, 20
@@ -78,14 +79,24 @@ class TableExplorer(Explorer):
             "mechanism": controls.choice("Compare under", MECHANISMS, width="200px"),
             "row": controls.slider("Held-out row", 1, 1, max(len(self.frame), 1)),
             "sparsity": controls.sparsity_slider(0.1),
-            "density": controls.slider("Mask density", 1.0, 0.0, 1.0, 0.05, ".0%"),
+            "density": controls.density_slider(1.0),
             "hidden": controls.several("Hide", self.frame.columns, 5),
         }
         rest = controls.row(*list(named.values())[:-1])
         rest.layout.flex = "1 1 520px"
         self._version, self._reading = 0, ""
         self._given_sparsity = "sparsity" in values
-        super().__init__(named, [controls.row(rest, named["hidden"])], new_canvas(), **values)
+        picture = Picture(new_canvas())
+        tabs = [
+            Tab("Result", lambda state: self._draw(self._compute(state), picture.canvas), [picture])
+        ]
+        super().__init__(
+            named,
+            [controls.row(rest, named["hidden"])],
+            tabs,
+            Source("Table", lambda: None),
+            **values,
+        )
 
     def _moved(self, name: str) -> None:
         if name == "upload" and (files := self.controls["upload"].value):
@@ -111,7 +122,7 @@ class TableExplorer(Explorer):
             self.controls["hidden"].value = tuple(columns[place] for place in np.sort(hidden))
 
     def _fit(self, target: Any) -> _Models:
-        self._status.write("Fitting…")
+        self.status.wait_for("Fitting")
         models = _Models(self.frame, target)
         self.controls["row"].max = len(models.rows)
         if not self._given_sparsity:
@@ -120,7 +131,8 @@ class TableExplorer(Explorer):
 
     def _compute(self, state: Any) -> TableResult:
         table = self._version, state.target
-        models = self._keep("models", table, lambda: self._fit(state.target))
+        models = self.work.keep("models", table, lambda: self._fit(state.target))
+        self._models = models
         place = self.controls["row"].value - 1
 
         def answer() -> tuple[pd.DataFrame, Explanation, pd.Series]:
@@ -129,16 +141,18 @@ class TableExplorer(Explorer):
             )
             return row, models.maxent.explain(row), models.maxent.worth_collecting(row).iloc[0]
 
-        row, maxent, bits = self._keep("answer", (table, place, state.hidden), answer)
+        row, maxent, bits = self.work.keep("answer", (table, place, state.hidden), answer)
         sparse = models.sparse.explain(row, sparsity=self.controls["sparsity"].value)
-        comparison = self._later(
+        comparison = self.work.request(
+            "comparison",
             (table, state.mechanism),
+            "Comparing",
             partial(_comparison, models.sample, state.target, state.mechanism),
         )
         return TableResult(row, models.truths[place], maxent, sparse, bits, models.gaps, comparison)
 
     def _draw(self, result: TableResult, canvas: Canvas) -> str:
-        models = self._kept["models"][1]
+        models = self._models
         return draw(result, models.sparse.exemplar_labels_, canvas) + models.note + self._reading
 
 
@@ -164,9 +178,9 @@ def _likely_target(frame: pd.DataFrame) -> Any:
     return named[0] if named else next(few, frame.columns[-1])
 
 
-def _comparison(frame: pd.DataFrame, target: Any, mechanism: str) -> Iterator[pd.DataFrame]:
+def _comparison(frame: pd.DataFrame, target: Any, mechanism: str) -> pd.DataFrame:
     with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
         scores = compare(
             frame, target, rates=(0, 0.2, 0.4, 0.6, 0.8), mechanisms=mechanism, folds=3, cache=False
         )
-    yield scores
+    return scores

@@ -11,7 +11,8 @@ from matplotlib.axes import Axes
 from ..estimators.base import Explanation
 from ..estimators.sparse.classifier import SparseExplanation
 from ..plots import coding, images, studies
-from ..plots.style import label, shorten
+from ..plots.style import label
+from ..plots.text import shorten
 from .canvas import Canvas
 
 _MOST_COLUMNS, _LEAST_BITS = 12, 0.01

@@ -3,14 +3,14 @@ from .coding import coefficient_paths as coefficient_paths
 from .coding import coefficients as coefficients
 from .coding import ranked_bars as ranked_bars
 from .coding import recovery_stems as recovery_stems
+from .compensation import compensating_weights as compensating_weights
+from .compensation import edr_against_aie as edr_against_aie
+from .compensation import learning_curves as learning_curves
 from .images import gallery as gallery
 from .images import heatmap as heatmap
 from .images import phase_diagram as phase_diagram
 from .images import spectrogram as spectrogram
 from .studies import accuracy_against_snr as accuracy_against_snr
-from .studies import compensating_weights as compensating_weights
 from .studies import curves as curves
-from .studies import edr_against_aie as edr_against_aie
-from .studies import learning_curves as learning_curves
 from .style import STYLE as STYLE
 from .style import class_colors as class_colors

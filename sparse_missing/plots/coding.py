@@ -9,8 +9,11 @@ from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
 from .style import (
+    BLUE,
     FAINT,
     INK,
+    KEEP_LIMITS,
+    RED,
     bars,
     class_colors,
     label,
@@ -20,57 +23,62 @@ from .style import (
     name_ticks,
 )
 
+_GREY = "#717581"
+_BAND_OPACITY = 0.1  # of the band behind each class's exemplars
+_USUAL_NEGATIVE = 0.6  # share of the largest weight; the axis holds still above it
+_TALLEST_BAR = 1.1  # leaves room for the marks and the legend
+_SHORTEST_SCALE = 0.1  # so that values near zero get short bars, even if they are the largest
+_COEFFICIENT_LIMITS = -2, 2.3  # the toy problem's reach 1.5, and the legend goes above them
+_RING: dict[str, Any] = {"marker": "o", "color": INK, "mfc": "none", "ls": ""}
+_POINTER: dict[str, Any] = {"marker": "v", "color": INK, "ls": ""}
+_TOP_LEGEND: dict[str, Any] = {"loc": "upper right", "ncols": 2, "borderpad": 0}
+
 
 def _stems(
     ax: Axes, places: np.ndarray, heights: np.ndarray, colors: Any, width: float = 1.6
 ) -> None:
-    ends: Any = np.dstack([np.repeat(places[:, None], 2, axis=1), np.outer(heights, [0, 1])])
+    ends: Any = np.dstack([np.outer(places, [1, 1]), np.outer(heights, [0, 1])])
     ax.add_collection(LineCollection(ends, colors=colors, linewidths=width), autolim=False)
 
 
 def coefficients(ax: Axes, x: ArrayLike, labels: ArrayLike, *, title: str = "x") -> None:
     """One row's x, with its exemplars grouped and coloured by their `labels`."""
     codes, classes = pd.factorize(np.asarray(labels), sort=True)
-    order, sizes = np.argsort(codes, kind="stable"), np.bincount(codes)
-    values, colors = np.asarray(x)[order], class_colors(len(classes))
+    order = np.argsort(codes, kind="stable")
+    weights = np.asarray(x)[order]
+    used = np.flatnonzero(weights)
+    heights = weights[used] / abs(weights).max()
     # Every class gets the same width, so that a rare one can still be seen and named.
-    places = np.concatenate([i - 0.5 + (np.arange(n) + 0.5) / n for i, n in enumerate(sizes)])
-    used = np.flatnonzero(values)
-    bars(ax, np.arange(len(classes)), np.full(len(classes), 2), colors * [1, 1, 1, 0.1], 1)
-    _stems(
-        ax, places[used], values[used] / abs(values).max(initial=1e-300), colors[codes[order][used]]
+    places = np.concatenate(
+        [
+            code - 0.5 + (np.arange(size) + 0.5) / size
+            for code, size in enumerate(np.bincount(codes))
+        ]
     )
-    ax.set(
-        xlim=(-0.5, len(classes) - 0.5),
-        ylim=(-1.05 if values.min() < -0.6 * values.max() else -0.6, 1.05),
-    )
+    colors = class_colors(len(classes))
+    band_colors = colors * [1, 1, 1, _BAND_OPACITY]
+    bars(ax, np.arange(len(classes)), np.full(len(classes), 2), band_colors, width=1)
+    _stems(ax, places[used], heights, colors[codes[order][used]])
+    bottom = -1.05 if heights.min(initial=0) < -_USUAL_NEGATIVE else -_USUAL_NEGATIVE
+    ax.set(xlim=(-0.5, len(classes) - 0.5), ylim=(bottom, 1.05))
     name_columns(ax, classes, "exemplars, by class")
-    label(
-        ax,
-        None,
-        "weight ÷ largest",
-        f"{title}: {len(used)} of {len(values):,} exemplars",
-    )
+    label(ax, None, "weight ÷ largest", f"{title}: {len(used)} of {len(weights):,} exemplars")
 
 
 def class_bars(
     ax: Axes, values: pd.Series, *, winner: Any, truth: Any = None, unit: str, title: str
 ) -> None:
     """A value from 0 to about 1 for each class, with the winner and the truth marked."""
-    places, heights = np.arange(len(values)), np.minimum(values.to_numpy(float), 1.1)
-    bars(ax, places, heights, class_colors(len(values)))
-    marks: list[dict[str, Any]] = [
-        {"marker": "v", "color": INK, "ls": "", "ms": 7},
-        {"marker": "o", "color": INK, "mfc": "none", "ls": "", "ms": 7},
-    ]
-    for name, mark, lift in zip((winner, truth), marks, (0.06, 0.16), strict=True):
+    heights = np.minimum(values.to_numpy(float), _TALLEST_BAR)
+    bars(ax, np.arange(len(values)), heights, class_colors(len(values)))
+    for name, mark, lift in ((winner, _POINTER, 0.06), (truth, _RING, 0.16)):
         if name is not None and name in values.index:
             place = values.index.get_loc(name)
-            ax.plot(place, heights[place] + lift, **mark, scalex=False, scaley=False)
+            ax.plot(place, heights[place] + lift, **mark, **KEEP_LIMITS)
     ax.set(xlim=(-0.6, len(values) - 0.4), ylim=(0, 1.5))
     name_ticks(ax.yaxis, [0, 0.5, 1], [0, 0.5, 1])
     name_columns(ax, values.index, "class")
-    legend(ax, ["winner", "truth"], marks, loc="upper right", ncols=2, borderpad=0, handletextpad=0)
+    legend(ax, ["winner", "truth"], [_POINTER, _RING], handletextpad=0, **_TOP_LEGEND)
     label(ax, None, unit, title)
 
 
@@ -78,9 +86,9 @@ def ranked_bars(ax: Axes, values: pd.Series, *, unit: str, title: str, most: int
     """The values that are largest in size, each with its name and figure. Red is negative."""
     shown = values.dropna().sort_values(key=abs, ascending=False).head(most)
     numbers = shown.to_numpy(float)
-    colors = np.where(numbers < 0, "#bd1f01", "#717581").tolist()
-    lengths = abs(numbers) / abs(numbers).max(initial=0.1)
-    bars(ax, np.arange(len(shown)) + 0.2, lengths, colors, 0.3, across=True)
+    colors = np.where(numbers < 0, RED, _GREY).tolist()
+    lengths = abs(numbers) / abs(numbers).max(initial=_SHORTEST_SCALE)
+    bars(ax, np.arange(len(shown)) + 0.2, lengths, colors, width=0.3, across=True)
     name_rows(ax, [f"{value:+.2f}  {name}" for name, value in shown.items()])
     name_ticks(ax.xaxis, [], [])
     ax.set(xlim=(0, 1), ylim=(most - 0.5, -0.6))
@@ -89,40 +97,27 @@ def ranked_bars(ax: Axes, values: pd.Series, *, unit: str, title: str, most: int
 
 def recovery_stems(ax: Axes, true_coef: np.ndarray, coef: np.ndarray) -> None:
     """The coefficients that were found, on those that made the signal."""
-    truth: dict[str, Any] = {"marker": "o", "mfc": "none", "color": INK, "ls": ""}
-    color = class_colors(1)[0]
-    _stems(ax, np.arange(len(coef)), coef, [color], 2)
-    ax.plot(
-        np.flatnonzero(true_coef), true_coef[true_coef != 0], **truth, scalex=False, scaley=False
-    )
-    ax.set(xlim=(-2, len(coef) + 1), ylim=(-2, 2.3))
-    legend(
-        ax,
-        ["true", "found"],
-        [truth, {"color": color, "lw": 2}],
-        loc="upper right",
-        ncols=2,
-        borderpad=0,
-    )
+    _stems(ax, np.arange(len(coef)), coef, [BLUE], width=2)
+    active = np.flatnonzero(true_coef)
+    ax.plot(active, true_coef[active], **_RING, **KEEP_LIMITS)
+    ax.set(xlim=(-2, len(coef) + 1), ylim=_COEFFICIENT_LIMITS)
+    legend(ax, ["true", "found"], [_RING, {"color": BLUE, "lw": 2}], **_TOP_LEGEND)
     label(ax, "atom", "coefficient", "x")
 
 
 def coefficient_paths(ax: Axes, path: pd.DataFrame, is_true: np.ndarray, sparsity: float) -> None:
     """Each coefficient against sparsity, as from `coefficient_path`, with `sparsity` marked."""
-    colors, values = [FAINT, class_colors(1)[0]], path.to_numpy().T
-    for chosen, color in zip((~is_true & values.any(axis=1), is_true), colors, strict=True):
-        lines = [np.column_stack([path.index, line]) for line in values[chosen]]
+    by_atom = path.to_numpy().T
+    is_other = ~is_true & by_atom.any(axis=1)
+    for chosen, color in ((is_other, FAINT), (is_true, BLUE)):
+        lines = [np.column_stack([path.index, line]) for line in by_atom[chosen]]
         ax.add_collection(LineCollection(lines, colors=[color], linewidths=1.2), autolim=False)
-    ax.plot([sparsity] * 2, [-2, 1.8], color=INK, ls=":", scalex=False, scaley=False)
+    ax.plot([sparsity] * 2, [-2, 1.8], color=INK, ls=":", **KEEP_LIMITS)
     if ax.get_xscale() != "log":
         ax.set_xscale("log")
-    ax.set(xlim=(path.index.max(), path.index.min()), ylim=(-2, 2.3))
-    legend(
-        ax,
-        ["other", "true"],
-        [{"color": c} for c in colors],
-        loc="upper left",
-        ncols=2,
-        borderpad=0,
-    )
+        ax.minorticks_off()
+    decades = [10.0**power for power in range(round(np.log10(path.index.min())), 1)]
+    name_ticks(ax.xaxis, decades, [f"{decade:g}" for decade in decades])
+    ax.set(xlim=(path.index.max(), path.index.min()), ylim=_COEFFICIENT_LIMITS)
+    legend(ax, ["other", "true"], [{"color": FAINT}, {"color": BLUE}], **_TOP_LEGEND)
     label(ax, "sparsity (share of the largest penalty)", "coefficient", "The path of x")

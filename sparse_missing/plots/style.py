@@ -1,29 +1,41 @@
-"""Colours, and marks and text that every plot shares."""
+"""Colours, and the marks and labels that every plot shares.
 
+Sizes and colours are given to each artist, since explorers draw on threads, where rcParams must
+not be changed.
+"""
+
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps, font_manager
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
+from matplotlib.ticker import FixedLocator
 from numpy.typing import ArrayLike
+
+from .text import as_typed, shorten_apart
 
 # Petroff's ten colours (2021), chosen to stay apart under colour-vision deficiency.
 _PALETTE = "#3f90da #ffa90e #bd1f01 #832db6 #94a4a2 #a96b59 #e76300 #b9ac70 #717581 #92dadd"
-INK, FAINT = "#222222", "#c8ccd0"
-_WIDER_SCRIPTS = ("Noto Sans CJK SC", "Microsoft YaHei", "Hiragino Sans", "Arial Unicode MS")
-_INSTALLED = set(font_manager.get_font_names())
-AS_TYPED: dict[str, Any] = {
-    "parse_math": False,
-    "fontfamily": ["DejaVu Sans", *(name for name in _WIDER_SCRIPTS if name in _INSTALLED)],
-}
-"""Options for any text that came from a user."""
+BLUE, ORANGE, RED = _PALETTE.split()[:3]
+INK = "#222222"
+FAINT = "#c8ccd0"
+SMALL_POINTS = 8
+TEXT_POINTS = 9
+_TITLE_POINTS = 10
+_GOLDEN_STEP = 0.382  # of a colour map: neighbouring classes land far apart, and none repeats
+_LETTER_PIXELS = 7  # the mean width of a letter of TEXT_POINTS, at 100 dots an inch
+_MOST_TICKS = 30  # more would overlap on any panel
+KEEP_LIMITS: dict[str, Any] = {"scalex": False, "scaley": False}
+"""Options for `Axes.plot` on a panel whose limits are set by hand."""
+AS_TYPED = as_typed()
 STYLE: Any = {
-    "font.size": 9,
-    "axes.titlesize": 10,
+    "font.size": TEXT_POINTS,
+    "axes.titlesize": _TITLE_POINTS,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "figure.facecolor": "white",
@@ -32,66 +44,88 @@ STYLE: Any = {
 """For `matplotlib.rcParams.update`."""
 
 
+def restyle(ax: Axes) -> None:
+    """Dark ink on white, whatever the user's matplotlib settings are."""
+    ax.set_facecolor("white")
+    ax.grid(False)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[:].set_color(INK)
+    ax.tick_params(which="both", colors=INK, labelsize=TEXT_POINTS)
+    for text in (ax.title, ax.xaxis.label, ax.yaxis.label):
+        text.set(color=INK, fontsize=TEXT_POINTS)
+
+
 def class_colors(n_classes: int) -> np.ndarray:
     """(n_classes, 4). Classes take them in sorted order, so each has one colour everywhere."""
     palette = to_rgba_array(_PALETTE.split())
     if n_classes <= len(palette):
         return palette[:n_classes]
-    return colormaps["viridis"](np.arange(n_classes) * 0.382 % 0.95)
+    return colormaps["turbo"](np.arange(n_classes) * _GOLDEN_STEP % 1)
 
 
-def shorten(value: Any, most: int = 20) -> str:
-    text = " ".join(str(value).splitlines())
-    return text if len(text) <= most else text[: most - 1] + "…"
-
-
-def roomy(value: float) -> float:
+def round_limit(value: float) -> float:
     """The next of 1, 2, 5, 10...: a limit that holds still while a slider moves."""
-    decade = 10 ** np.floor(np.log10(max(value, 1e-3)))
-    return float(next(decade * step for step in (1, 2, 5, 10, np.inf) if decade * step >= value))
+    decade = 10.0 ** math.floor(math.log10(value)) if value > 0 else 1.0
+    return next(decade * step for step in (1, 2, 5, 10) if decade * step >= value)
 
 
 def label(ax: Axes, x: str | None = None, y: str | None = None, title: str | None = None) -> None:
     if x is not None:
-        ax.set_xlabel(x, **AS_TYPED)
+        ax.set_xlabel(x, **as_typed(x))
     if y is not None:
-        ax.set_ylabel(y, **AS_TYPED)
+        ax.set_ylabel(y, **as_typed(y))
     if title is not None:
-        ax.set_title(title, loc="center", x=0, y=1, ha="left", fontsize=10, **AS_TYPED)
+        # The centre title, moved left: it is the one that a Canvas redraws.
+        place: dict[str, Any] = {"loc": "center", "x": 0, "y": 1, "ha": "left"}
+        look = {"fontsize": _TITLE_POINTS, "color": _ink(ax), **as_typed(title)}
+        ax.set_title(title, **place, **look)
+
+
+def _ink(ax: Axes) -> Any:
+    """The colour of text on these axes, which may be the user's own dark ones."""
+    return ax.xaxis.label.get_color()
+
+
+def named_ticks(axis: Any) -> dict[float, str] | None:
+    """The name at each tick, or None where matplotlib chooses the ticks."""
+    locator = axis.get_major_locator()
+    if not isinstance(locator, FixedLocator):
+        return None
+    places = np.asarray(locator.locs).tolist()
+    return dict(zip(places, axis.get_major_formatter().format_ticks(places), strict=True))
 
 
 def name_ticks(
     axis: Any, places: ArrayLike, names: Iterable[Any], most: int = 20, **text: Any
 ) -> None:
     """Name at most 30 of the places. Ticks are slow to make, so equal ones are left alone."""
-    step = max(-(-np.size(places) // 30), 1)
-    ticks = np.asarray(places)[::step].tolist(), [shorten(name, most) for name in names][::step]
-    formatter = axis.get_major_formatter()
-    if getattr(formatter, "named_ticks", None) != ticks:
-        axis.set_ticks(*ticks, **AS_TYPED, **text)
-        axis.get_major_formatter().named_ticks = ticks
+    step = max(math.ceil(np.size(places) / _MOST_TICKS), 1)
+    shown_places = np.asarray(places)[::step].tolist()
+    shown_names = shorten_apart(names, most)[::step]
+    if named_ticks(axis) != dict(zip(shown_places, shown_names, strict=True)):
+        axis.set_ticks(shown_places, shown_names, **as_typed(*shown_names), **text)
 
 
 def name_columns(ax: Axes, names: Sequence[Any], meaning: str) -> None:
     """Names below columns 0, 1, 2... Crowded ones stand upright, in place of their `meaning`."""
-    room = int(ax.bbox.width / 6.5 / len(names))
-    upright = room < 8 and max(len(str(name)) for name in names) > room
-    text = {"rotation": 90, "fontsize": 7} if upright else {"rotation": 0, "fontsize": 9}
-    name_ticks(ax.xaxis, range(len(names)), names, 10 if upright else room, **text)
-    label(ax, "" if upright else meaning)
+    n_letters_fit = int(ax.bbox.width / _LETTER_PIXELS / len(names))
+    longest = max(len(str(name)) for name in names)
+    n_letters_upright = 10
+    places = range(len(names))
+    if n_letters_fit < min(longest, n_letters_upright):
+        name_ticks(ax.xaxis, places, names, n_letters_upright, rotation=90, fontsize=7)
+        label(ax, "")
+    else:
+        name_ticks(ax.xaxis, places, names, n_letters_fit, rotation=0, fontsize=TEXT_POINTS)
+        label(ax, meaning)
 
 
 def name_rows(ax: Axes, names: Iterable[Any]) -> None:
     """Names above rows 0, 1, 2... of bars. Unlike ticks, these are quick to change."""
-    for place, name in enumerate(names):
-        ax.text(
-            0.01,
-            place - 0.06,
-            shorten(name, 40),
-            fontsize=8,
-            transform=ax.get_yaxis_transform(),
-            **AS_TYPED,
-        )
+    n_letters_fit = int(ax.bbox.width / _LETTER_PIXELS) + 2
+    look = {"fontsize": SMALL_POINTS, "color": _ink(ax), "transform": ax.get_yaxis_transform()}
+    for place, name in enumerate(shorten_apart(names, n_letters_fit)):
+        ax.text(0.01, place - 0.06, name, **look, **as_typed(name))
     name_ticks(ax.yaxis, [], [])
     ax.spines["left"].set_visible(False)
 
@@ -113,10 +147,13 @@ def bars(
 
 
 def legend(ax: Axes, names: Sequence[Any], marks: Sequence[dict[str, Any]], **place: Any) -> None:
-    """`marks` are Line2D options. Names are set afterwards, or a leading _ would hide them."""
-    texts, old = [shorten(name, 28) for name in names], ax.get_legend()
-    if old is None or [text.get_text() for text in old.get_texts()] != texts:
-        handles = [Line2D([], [], **mark) for mark in marks]
-        new = ax.legend(handles, ["-"] * len(texts), frameon=False, fontsize=8, **place)
-        for shown, text in zip(new.get_texts(), texts, strict=True):
-            shown.set(text=text, **AS_TYPED)
+    """`marks` are Line2D options. Legends are slow to make, so an equal one is left alone."""
+    texts = shorten_apart(names, 28)
+    old = ax.get_legend()
+    if old is not None and [text.get_text() for text in old.get_texts()] == texts:
+        return
+    handles = [Line2D([], [], **mark) for mark in marks]
+    # The names are set afterwards, as matplotlib hides one with a leading underscore.
+    new = ax.legend(handles, ["-"] * len(texts), frameon=False, fontsize=SMALL_POINTS, **place)
+    for shown, text in zip(new.get_texts(), texts, strict=True):
+        shown.set(text=text, color=_ink(ax), **as_typed(text))

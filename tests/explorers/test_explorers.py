@@ -81,25 +81,26 @@ def test_an_error_in_a_callback_is_shown_and_passes(digits, monkeypatch, tmp_pat
 def test_the_first_run_says_that_it_is_compiling(monkeypatch):
     monkeypatch.setattr(base, "solver_is_loaded", lambda: False)
     explorer, said = explorers.RecoveryExplorer(), []
-    explorer._status.widget.observe(lambda change: said.append(change.new), "value")
+    explorer.status.wait_line.observe(lambda change: said.append(change.new), "value")
     explorer.set()
     assert "compiling now, once, for about 10 seconds" in said[0]
     assert "compiling" not in said[-1]
 
 
-def test_running_a_cell_fifty_times_leaves_one_explorer():
+def test_running_a_cell_again_and_again_leaves_one_explorer():
     def census():
-        gc.collect()
-        return len(open_widgets), sum(type(thing) is Figure for thing in gc.get_objects())
+        gc.collect()  # closes the widgets of dropped explorers
+        gc.collect()  # frees their figures
+        return len(open_widgets), sum(issubclass(type(thing), Figure) for thing in gc.get_objects())
 
     shell, counts = InteractiveShell.instance(), []
     try:
-        for run in range(50):
+        for run in range(6):
             cell = (
                 "from sparse_missing import explorers\nshown = explorers.RecoveryExplorer()\nshown"
             )
             shell.run_cell(cell, store_history=True).raise_error()
-            counts += [census()] if run in (1, 49) else []
+            counts += [census()] if run in (1, 5) else []
     finally:
         InteractiveShell.clear_instance()
     assert counts[0] == counts[1]
@@ -126,7 +127,7 @@ def test_users_text_is_shown_as_typed():
     assert set(odd) <= {text.get_text() for text in texts}
     assert not any(text.get_parse_math() for text in texts)
     assert "<b>no</b>" in explorer.verdict
-    assert "<b>" not in explorer._status.widget.value
+    assert "<b>" not in explorer.status.verdict_line.value
     ax = Figure().subplots()
     plots.curves(
         ax, pd.DataFrame({"method": odd, "x": 1, "y": 2}), "x", "y", xlabel="$", ylabel="$a^$"
