@@ -5,24 +5,31 @@ step. These operations let a kernel hold that row in registers. LLVM lowers them
 the processor has. Offsets count elements from the start of a C-ordered array, unchecked.
 """
 
+from collections.abc import Iterable
 from math import gcd
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
+from .compiling import VECTOR_BITS
+
 # Running sums that outgrow the registers spill to memory, so block sizes follow the processor.
-WIDE_REGISTERS = bool(binding.get_host_cpu_features().get("avx512f"))
+WIDE_REGISTERS = VECTOR_BITS == 512
 # Callers leave out the typing context, which numba's own annotations do not know.
 intrinsic: Any = extending.intrinsic
-_INDEX, _FUSED = ir.IntType(32), ("contract",)
+_INT16 = ir.IntType(16)
+_INT32 = ir.IntType(32)
+_FUSED = ("contract",)  # lets a multiplication and an addition become one instruction
+_PREFETCH_HINTS = [_INT32(0), _INT32(2), _INT32(1)]  # for reading, into the L2 cache, as data
 
 
 class Lanes(types.Type):
-    def __init__(self, dtype: types.Float, count: int) -> None:
-        self.dtype, self.count = dtype, count
+    def __init__(self, dtype: types.Float | types.Integer, count: int) -> None:
+        self.dtype = dtype
+        self.count = count
         super().__init__(name=f"Lanes({dtype}, {count})")
 
 
@@ -31,7 +38,7 @@ class _LanesModel(models.PrimitiveModel):
     """An array of register-sized vectors: LLVM splits a vector of odd size into scalars."""
 
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        width = gcd(lanes.count, (512 if WIDE_REGISTERS else 256) // lanes.dtype.bitwidth)
+        width = gcd(lanes.count, VECTOR_BITS // lanes.dtype.bitwidth)
         register = ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), width)
         super().__init__(manager, lanes, ir.ArrayType(register, lanes.count // width))
 
@@ -39,7 +46,38 @@ class _LanesModel(models.PrimitiveModel):
 def _addresses(context: Any, builder: Any, kind: Any, array: Any, offset: Any, lanes: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
     first = builder.bitcast(builder.gep(data, [offset]), lanes.element.as_pointer())
-    return [builder.gep(first, [_INDEX(part)]) for part in range(lanes.count)]
+    return [builder.gep(first, [_INT32(part)]) for part in range(lanes.count)]
+
+
+def _load(context: Any, builder: Any, kind: Any, array: Any, offset: Any, lanes: Any) -> list[Any]:
+    addresses = _addresses(context, builder, kind, array, offset, lanes)
+    return [builder.load(address, align=1) for address in addresses]
+
+
+def _split(builder: Any, lanes: Any) -> list[Any]:
+    return [builder.extract_value(lanes, part) for part in range(lanes.type.count)]
+
+
+def _join(builder: Any, registers: list[Any]) -> Any:
+    return cgutils.pack_array(builder, registers)
+
+
+def _pick(builder: Any, register: Any, places: Iterable[int]) -> Any:
+    places = list(places)
+    return builder.shuffle_vector(register, register, ir.VectorType(_INT32, len(places))(places))
+
+
+def _broadcast(builder: Any, scalar: Any, count: int) -> Any:
+    single = builder.insert_element(ir.VectorType(scalar.type, 1)(None), scalar, _INT32(0))
+    return _pick(builder, single, [0] * count)
+
+
+def _multiply_add(builder: Any, sums: Any, lefts: list[Any], rights: list[Any]) -> Any:
+    results = []
+    for old, left, right in zip(_split(builder, sums), lefts, rights, strict=True):
+        product = builder.fmul(left, right, flags=_FUSED)
+        results.append(builder.fadd(old, product, flags=_FUSED))
+    return _join(builder, results)
 
 
 @intrinsic(prefer_literal=True)
@@ -52,38 +90,30 @@ def zeros(_: Any, like: Any, count: Any) -> Any:
     return Lanes(like.dtype, count.literal_value)(like, count), generate
 
 
-def _load(context: Any, builder: Any, kind: Any, array: Any, offset: Any, lanes: Any) -> list[Any]:
-    return [
-        builder.load(at, align=1) for at in _addresses(context, builder, kind, array, offset, lanes)
-    ]
-
-
-def _split(builder: Any, lanes: Any) -> list[Any]:
-    return [builder.extract_value(lanes, part) for part in range(lanes.type.count)]
-
-
-def _fuse(builder: Any, running: Any, lefts: list[Any], rights: list[Any]) -> Any:
-    for part, (old, left, right) in enumerate(
-        zip(_split(builder, running), lefts, rights, strict=True)
-    ):
-        summed = builder.fadd(old, builder.fmul(left, right, flags=_FUSED), flags=_FUSED)
-        running = builder.insert_value(running, summed, part)
-    return running
-
-
 @intrinsic(prefer_literal=True)
 def load(_: Any, array: Any, offset: Any, count: Any) -> Any:
     """array.flat[offset : offset + count]"""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes = ir.Constant(context.get_value_type(signature.return_type), None)
-        for part, values in enumerate(
-            _load(context, builder, array, arguments[0], arguments[1], lanes.type)
-        ):
-            lanes = builder.insert_value(lanes, values, part)
-        return lanes
+        source, start, _ = arguments
+        lanes = context.get_value_type(signature.return_type)
+        return _join(builder, _load(context, builder, array, source, start, lanes))
 
     return Lanes(array.dtype, count.literal_value)(array, types.intp, count), generate
+
+
+@intrinsic
+def store(_: Any, values: Any, array: Any, offset: Any) -> Any:
+    """array.flat[offset : offset + len(values)] = values"""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes, target, start = arguments
+        addresses = _addresses(context, builder, array, target, start, lanes.type)
+        for register, address in zip(_split(builder, lanes), addresses, strict=True):
+            builder.store(register, address, align=1)
+        return context.get_dummy_value()
+
+    return types.none(values, array, types.intp), generate
 
 
 @intrinsic
@@ -92,11 +122,9 @@ def add_scaled(_: Any, sums: Any, factor: Any, array: Any, offset: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         running, scalar, source, start = arguments
-        register = running.type.element
-        first = builder.insert_element(ir.Constant(register, None), scalar, _INDEX(0))
-        spread = builder.shuffle_vector(first, first, ir.VectorType(_INDEX, register.count)(None))
+        factors = _broadcast(builder, scalar, running.type.element.count)
         values = _load(context, builder, array, source, start, running.type)
-        return _fuse(builder, running, [spread] * len(values), values)
+        return _multiply_add(builder, running, [factors] * len(values), values)
 
     return sums(sums, sums.dtype, array, types.intp), generate
 
@@ -106,9 +134,49 @@ def add_product(_: Any, sums: Any, left: Any, right: Any) -> Any:
     """sums + left * right"""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _fuse(builder, arguments[0], *(_split(builder, side) for side in arguments[1:]))
+        running, lefts, rights = arguments
+        return _multiply_add(builder, running, _split(builder, lefts), _split(builder, rights))
 
     return sums(sums, left, right), generate
+
+
+@intrinsic
+def add_pair_products(_: Any, sums: Any, pair: Any, array: Any, offset: Any) -> Any:
+    """As `add_scaled`, for int32s that each hold two int16s and multiply as a dot product."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        running, scalar, source, start = arguments
+        n_halves = 2 * running.type.element.count
+
+        def unpack(register: Any) -> Any:
+            halves = builder.bitcast(register, ir.VectorType(_INT16, n_halves))
+            return builder.sext(halves, ir.VectorType(_INT32, n_halves))
+
+        factors = unpack(_broadcast(builder, scalar, running.type.element.count))
+        values = _load(context, builder, array, source, start, running.type)
+        results = []
+        for old, register in zip(_split(builder, running), values, strict=True):
+            # LLVM recognises these steps as one instruction (pmaddwd).
+            products = builder.mul(unpack(register), factors)
+            even = _pick(builder, products, range(0, n_halves, 2))
+            odd = _pick(builder, products, range(1, n_halves, 2))
+            results.append(builder.add(old, builder.add(even, odd)))
+        return _join(builder, results)
+
+    return sums(sums, types.int32, array, types.intp), generate
+
+
+@intrinsic
+def to_float(_: Any, values: Any, factor: Any) -> Any:
+    """factor * values, from int32 to float32."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        integers, scalar = arguments
+        factors = _broadcast(builder, scalar, integers.type.element.count)
+        floats = [builder.sitofp(register, factors.type) for register in _split(builder, integers)]
+        return _join(builder, [builder.fmul(register, factors) for register in floats])
+
+    return Lanes(types.float32, values.count)(values, types.float32), generate
 
 
 @intrinsic
@@ -116,11 +184,12 @@ def total(_: Any, values: Any) -> Any:
     """The sum of one register's lanes, by folding it in halves."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        (vector,) = _split(builder, arguments[0])
-        while (half := vector.type.count // 2) > 0:
-            picks = (ir.VectorType(_INDEX, half)(list(range(at, at + half))) for at in (0, half))
-            vector = builder.fadd(*(builder.shuffle_vector(vector, vector, pick) for pick in picks))
-        return builder.extract_element(vector, _INDEX(0))
+        (register,) = _split(builder, arguments[0])
+        while (half := register.type.count // 2) > 0:
+            low = _pick(builder, register, range(half))
+            high = _pick(builder, register, range(half, 2 * half))
+            register = builder.fadd(low, high)
+        return builder.extract_element(register, _INT32(0))
 
     return values.dtype(values), generate
 
@@ -130,25 +199,12 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Start fetching the cache line of array.flat[offset]."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        line = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
-        kind = ir.FunctionType(ir.VoidType(), [line.type, _INDEX, _INDEX, _INDEX])
+        source, start = arguments
+        data = context.make_array(array)(context, builder, source).data
+        line = builder.bitcast(builder.gep(data, [start]), ir.IntType(8).as_pointer())
+        kind = ir.FunctionType(ir.VoidType(), [line.type, _INT32, _INT32, _INT32])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [line, _INDEX(0), _INDEX(2), _INDEX(1)])
+        builder.call(function, [line, *_PREFETCH_HINTS])
         return context.get_dummy_value()
 
     return types.none(array, types.intp), generate
-
-
-@intrinsic
-def store(_: Any, values: Any, array: Any, offset: Any) -> Any:
-    """array.flat[offset : offset + len(values)] = values"""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector, target, start = arguments
-        places = _addresses(context, builder, array, target, start, vector.type)
-        for part, place in enumerate(places):
-            builder.store(builder.extract_value(vector, part), place, 1)
-        return context.get_dummy_value()
-
-    return types.none(values, array, types.intp), generate

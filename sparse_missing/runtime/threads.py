@@ -71,8 +71,10 @@ def count_threads(n_jobs: int | None) -> int:
     if isinstance(backend, joblib.parallel.SequentialBackend):
         return 1
     # joblib tells each worker process its share of the cores through this variable.
-    share = os.environ.get("NUMBA_NUM_THREADS")
-    return min(int(share), _count_cores()) if share else _count_cores()
+    if share := os.environ.get("NUMBA_NUM_THREADS"):
+        return min(int(share), _count_cores())
+    is_joblib_thread = bool(backend.nesting_level)
+    return 1 if is_joblib_thread else _count_cores()
 
 
 def map_threads(

@@ -1,31 +1,44 @@
 """The exact float64 lasso on a small working set, by an active-set method.
 
 The active atoms are held as a basis of directions that are orthonormal under the Gram matrix G.
-A row of the basis is [s | G s], and `newton` holds each direction's share of the Newton step, so
-adding an atom, dropping one and stepping are all weighted sums of rows: no triangular solves.
+A row of the basis is [direction | G direction], so adding an atom, dropping one and stepping are
+all weighted sums of rows: no triangular solves. The basis is flat, `width` numbers a row.
 """
 
 import numpy as np
 
+from ...runtime.buffers import round_up
 from ...runtime.compiling import helper
 from ...runtime.lanes import add_scaled, store, zeros
 
-STRIP = 32  # basis rows are padded to a multiple of this
-# An atom that depends on the active ones gets this much curvature. Its step is then so long
-# that another coefficient reaches zero first, which swaps the two as a simplex pivot would.
+STRIP = 32  # basis rows are padded to a multiple of this, which is summed in registers
+# An atom that depends on the active ones gets this share of its own curvature. Its step is then
+# so long that another coefficient reaches zero first, which swaps the two as a simplex pivot would.
 _PIVOT_FLOOR = 1e-13
-# Rows of the table of per-atom values.
-COEF, GRADIENT, TOLERANCE, NORM, SCALE, SIGN, SCHUR, NEWTON, FACTORS, N_FIELDS = range(10)
+_TINY = 1e-280  # keeps an atom of norm zero from dividing by zero
+_STEPS_PER_ATOM = 8  # rounding could cycle; the next round then starts afresh
+
+# The rows of `table`. These have an entry for each atom of the working set:
+COEF = 0
+GRADIENT = 1  # its correlation with the residual, less ridge * coefficient
+TOLERANCE = 2  # how far rounding may move that
+NORM = 3
+SIGN = 4  # of an active coefficient; zero for the others
+SCHUR = 5  # its squared distance from the span of the active atoms
+# And these for each direction of the basis:
+NEWTON = 6  # its share of the Newton step
+FACTORS = 7  # room for the weights of one sum of rows
+N_TABLE_ROWS = 8
 
 
 @helper
 def _combine(basis: np.ndarray, width: int, factors: np.ndarray, first: int, rank: int) -> None:
     """Row `rank` of the basis = the sum of factors[i] * row i, for first <= i < rank."""
     for start in range(0, width, STRIP):
-        total = zeros(basis, STRIP)
+        sums = zeros(basis, STRIP)
         for i in range(first, rank):
-            total = add_scaled(total, factors[i], basis, i * width + start)
-        store(total, basis, rank * width + start)
+            sums = add_scaled(sums, factors[i], basis, i * width + start)
+        store(sums, basis, rank * width + start)
 
 
 @helper
@@ -38,22 +51,24 @@ def _add(
     size: int,
     width: int,
     alpha: float,
+    ridge: float,
 ) -> None:
     """Gram-Schmidt: the new direction is the atom less its projection on the basis."""
     for i in range(rank):
         table[FACTORS, i] = -basis[i * width + size + atom]
     _combine(basis, width, table[FACTORS], np.intp(0), rank)
-    direction, image, products = (
-        basis[rank * width :],
-        basis[rank * width + size :],
-        gram[atom * size :],
-    )
-    pivot = max(image[atom] + products[atom], _PIVOT_FLOOR * products[atom] + 1e-200)
-    direction[atom], image[atom] = 1.0, pivot - products[atom]
-    scale, share = 1 / np.sqrt(pivot), 0.0
+    direction = basis[rank * width :]
+    image = direction[size:]
+    products = gram[atom * size :]
+    curvature = products[atom] + ridge
+    pivot = max(image[atom] + curvature, _PIVOT_FLOOR * curvature + _TINY)
+    direction[atom] = 1.0
+    image[atom] = pivot - products[atom]
+    scale = 1 / np.sqrt(pivot)
     for j in range(size):
         image[j] = (image[j] + products[j]) * scale
         table[SCHUR, j] -= image[j] * image[j]
+    share = 0.0
     for j in range(size):
         direction[j] *= scale
         share += direction[j] * (table[GRADIENT, j] - alpha * table[SIGN, j])
@@ -65,14 +80,17 @@ def _drop(
     atom: int, rank: int, basis: np.ndarray, table: np.ndarray, size: int, width: int
 ) -> None:
     """Reflect the basis (Householder) until only its last direction uses the atom."""
-    last, length, share = rank - 1, 0.0, 0.0
-    normal, newton = table[FACTORS], table[NEWTON]
+    last = rank - 1
+    normal = table[FACTORS]
+    newton = table[NEWTON]
+    squared_length = 0.0
     for i in range(rank):
         normal[i] = basis[i * width + atom]
-        length += normal[i] * normal[i]
-    length = np.sqrt(length) if normal[last] >= 0 else -np.sqrt(length)
+        squared_length += normal[i] * normal[i]
+    length = np.sqrt(squared_length) if normal[last] >= 0 else -np.sqrt(squared_length)
     normal[last] += length
     _combine(basis, width, normal, np.intp(0), rank)
+    share = 0.0
     for i in range(rank):
         share += normal[i] * newton[i]
     for i in range(rank):
@@ -89,13 +107,19 @@ def _drop(
 
 @helper
 def _step(change: np.ndarray, table: np.ndarray, size: int) -> tuple[float, int]:
-    """Follow [change | G change] to its end, or until a coefficient reaches zero."""
-    length, blocker, image = 1.0, -1, change[size:]
+    """Follow [change | G change] to its end, or until a coefficient reaches zero.
+
+    Returns the share of the way, and the atom that stopped it or -1.
+    """
+    length = 1.0
+    blocker = -1
     for j in range(size):
         if table[SIGN, j] * (table[COEF, j] + length * change[j]) < 0:
-            length, blocker = max(-table[COEF, j] / change[j], 0.0), j
+            length = max(-table[COEF, j] / change[j], 0.0)
+            blocker = j
     for j in range(size):
         table[COEF, j] += length * change[j]
+    image = change[size:]
     for j in range(size):
         table[GRADIENT, j] -= length * image[j]
     return length, blocker
@@ -103,15 +127,32 @@ def _step(change: np.ndarray, table: np.ndarray, size: int) -> tuple[float, int]
 
 @helper
 def _steepest(table: np.ndarray, size: int, alpha: float, positive: bool) -> int:
-    """The violator that would lower the objective most: by excess^2 / (2 * Schur complement)."""
-    best, best_gain = -1, 0.0
+    """The violator that would lower the objective most, by excess^2 / (2 * Schur), or -1."""
+    best = -1
+    best_gain = 0.0
     for j in range(size):
         excess = (table[GRADIENT, j] if positive else abs(table[GRADIENT, j])) - alpha
         if excess > table[TOLERANCE, j] / 2 and table[SIGN, j] == 0:
-            gain = excess * excess / (abs(table[SCHUR, j]) + 1e-200)
+            gain = excess * excess / (abs(table[SCHUR, j]) + _TINY)
             if gain > best_gain:
-                best, best_gain = j, gain
+                best = j
+                best_gain = gain
     return best
+
+
+@helper
+def _slope(
+    basis: np.ndarray, table: np.ndarray, rank: int, size: int, width: int, ridge_ratio: float
+) -> float:
+    """d(residual^2) / d(alpha^2) = q' inverse(G) q, where q = sign + (ridge / alpha) * coef."""
+    slope = 0.0
+    for i in range(rank):
+        direction = basis[i * width :]
+        share = 0.0
+        for j in range(size):
+            share += direction[j] * (table[SIGN, j] + ridge_ratio * table[COEF, j])
+        slope += share * share
+    return slope
 
 
 @helper
@@ -124,39 +165,33 @@ def minimise(
     ridge: float,
     positive: bool,
 ) -> float:
-    """Move table[COEF] to the working set's optimum. Returns d(residual^2) / d(alpha^2)."""
-    width, rank, first = -(-2 * size // STRIP) * STRIP, np.intp(0), np.intp(0)
+    """Move table[COEF], whose active entries come first, to the optimum. Returns `_slope`."""
+    width = round_up(2 * size, STRIP)
     for j in range(size):
-        products, scale = gram[j * size :], table[SCALE, j]
-        for i in range(size):
-            products[i] *= scale * table[SCALE, i]
-        gram[j * size + j] += ridge
-        table[SCHUR, j] = gram[j * size + j]
+        table[SCHUR, j] = gram[j * size + j] + ridge
         table[SIGN, j] = (table[COEF, j] > 0) - (table[COEF, j] < 0)
+    rank = np.intp(0)  # as a plain literal, it would compile each helper a second time
     while rank < size and table[SIGN, rank] != 0:
-        _add(rank, rank, gram, basis, table, size, width, alpha)
+        _add(rank, rank, gram, basis, table, size, width, alpha, ridge)
         rank += 1
-    for _ in range(8 * size):  # rounding could cycle; the next round starts afresh
-        _combine(basis, width, table[NEWTON], first, rank)
-        length, atom = _step(basis[rank * width :], table, size)
+    first_unfinished = np.intp(0)  # the directions before it have no share of the Newton step
+    for _ in range(_STEPS_PER_ATOM * size):
+        _combine(basis, width, table[NEWTON], first_unfinished, rank)
+        length, blocker = _step(basis[rank * width :], table, size)
         for i in range(rank):
             table[NEWTON, i] *= 1 - length
-        if atom >= 0:
-            table[COEF, atom] = table[SIGN, atom] = 0.0
-            _drop(atom, rank, basis, table, size, width)
-            first, rank = np.intp(0), rank - 1
+        if blocker >= 0:
+            table[COEF, blocker] = 0.0
+            table[SIGN, blocker] = 0.0
+            _drop(blocker, rank, basis, table, size, width)
+            first_unfinished = np.intp(0)
+            rank -= 1
             continue
         atom = _steepest(table, size, alpha, positive)
         if atom < 0:
             break
         table[SIGN, atom] = 1.0 if table[GRADIENT, atom] > 0 else -1.0
-        _add(atom, rank, gram, basis, table, size, width, alpha)
-        first, rank = rank, rank + 1
-    # With q = sign + (ridge / alpha) * coef, the slope is q' inverse(G) q.
-    slope, ratio = 0.0, ridge / alpha if alpha > 0 else 0.0
-    for i in range(rank):
-        share, direction = 0.0, basis[i * width :]
-        for j in range(size):
-            share += direction[j] * (table[SIGN, j] + ratio * table[COEF, j])
-        slope += share * share
-    return slope
+        _add(atom, rank, gram, basis, table, size, width, alpha, ridge)
+        first_unfinished = rank
+        rank += 1
+    return _slope(basis, table, rank, size, width, ridge / alpha if alpha > 0 else 0.0)

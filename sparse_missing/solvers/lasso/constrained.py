@@ -3,44 +3,68 @@
 import numpy as np
 
 from .batch import Batch
-from .working_set import ALPHA, ENERGY, GAP, SLOPE, SOLVED
+from .problem import residual_error
 
 _SMALLEST_PENALTY = 1e-10  # of the largest useful one; below it gradients are rounding noise
-_BAND = 1e-9  # the residual may end this far inside epsilon, relatively
-_ZERO = 1e-6  # of the row's norm: how far the least residual may exceed epsilon and still meet it
-_MOST_PENALTIES = 100
+_RESIDUAL_BAND = 1e-9  # of epsilon: how far inside it the residual may end
+_NARROWEST_BAND = 1e-13  # of the row's norm, which is about the residual's own rounding
+_FEASIBILITY = 1e-6  # of the row's norm: the least residual may exceed epsilon by this and meet it
+_FASTEST_FALL = 20  # of alpha in one step, so that each solve starts near its answer
+_MOST_PENALTIES = 200  # enough to cross float64's range at that pace, and then to bisect
 
 
-def solve_within(batch: Batch, epsilon: np.ndarray, ridge: float, max_iter: int) -> None:
+def solve_within(batch: Batch, epsilon: np.ndarray, ridge: np.ndarray, max_iter: int) -> None:
     """Newton's method on alpha^2, in which the squared residual is piecewise linear.
 
-    Leaves Eq. 3's own duality gap in the status: infinite where epsilon cannot be met.
+    The penalised problem with a ridge of ridge * alpha, divided by alpha, is Eq. 3's Lagrangian.
     """
-    status, high = batch.status, batch.largest_penalty()
-    low, floor = np.zeros_like(high), _SMALLEST_PENALTY * high
-    band = np.maximum(epsilon * _BAND, 1e-13 * batch.sizes) / 2
+    status = batch.status
+    high = batch.largest_penalty()
+    low = np.zeros_like(high)
+    floor = _smallest_penalty(high, status["row_norm"], ridge)
+    band = np.maximum(_RESIDUAL_BAND * epsilon, _NARROWEST_BAND * status["row_norm"]) / 2
     goal = np.maximum(epsilon - band, 0)
-    status[:, ALPHA], status[:, SOLVED] = high, True
-    rows = np.flatnonzero((batch.sizes > epsilon) & (high > 0))
-    searched = rows
+    status["alpha"] = high
+    status["is_solved"] = True
+    rows = np.flatnonzero((status["row_norm"] > epsilon) & (high > 0))
     for _ in range(_MOST_PENALTIES):
         if not len(rows):
-            break
-        alpha, energy, slope = (status[rows, field] for field in (ALPHA, ENERGY, SLOPE))
-        step = (energy - goal[rows] ** 2) / np.maximum(slope, 1e-200 * energy + 1e-300)
-        newton = np.maximum(np.sqrt(np.maximum(alpha**2 - step, alpha**2 / 400)), floor[rows])
-        inside = (low[rows] < newton) & (newton < high[rows])
-        alpha = np.where(inside, newton, np.maximum((low[rows] + high[rows]) / 2, floor[rows]))
-        batch.solve(rows, alpha, ridge * alpha, max_iter)
-        excess = np.sqrt(status[rows, ENERGY]) - goal[rows]
+            return
+        newton = np.maximum(_newton_step(status[rows], goal[rows]), floor[rows])
+        bisection = np.maximum((low[rows] + high[rows]) / 2, floor[rows])
+        alpha = np.where((low[rows] < newton) & (newton < high[rows]), newton, bisection)
+        batch.solve(rows, alpha, ridge[rows] * alpha, max_iter)
+
+        excess = np.sqrt(status["squared_residual"][rows]) - goal[rows]
         high[rows] = np.where(excess > 0, alpha, high[rows])
         low[rows] = np.where(excess > 0, low[rows], alpha)
-        settled = (np.abs(excess) <= band[rows]) | (high[rows] <= floor[rows])
-        settled |= (excess < 0) & (high[rows] - low[rows] <= _BAND * high[rows])
-        rows = rows[~settled & (status[rows, SOLVED] != 0)]
-    status[rows, SOLVED] = False
+        is_met = abs(excess) <= band[rows]
+        is_out_of_reach = high[rows] <= floor[rows]
+        is_bracketed = (excess < 0) & (high[rows] - low[rows] <= _RESIDUAL_BAND * high[rows])
+        rows = rows[status["is_solved"][rows] & ~(is_met | is_out_of_reach | is_bracketed)]
+    status["is_solved"][rows] = False
 
-    # The penalised problem, divided by alpha, is Eq. 3's Lagrangian.
-    slack = (epsilon[searched] ** 2 - status[searched, ENERGY]) / 2
-    status[searched, GAP] = np.maximum(status[searched, GAP] + slack, 0) / status[searched, ALPHA]
-    status[np.sqrt(status[:, ENERGY]) > epsilon + _ZERO * batch.sizes, GAP] = np.inf
+
+def _smallest_penalty(largest: np.ndarray, row_norms: np.ndarray, ridge: np.ndarray) -> np.ndarray:
+    """The penalty's gradient is alpha * (1 + ridge * coefficient); keep that above rounding."""
+    usual_coefficient = row_norms**2 / np.where(largest > 0, largest, 1)
+    return _SMALLEST_PENALTY * largest / (1 + ridge * usual_coefficient)
+
+
+def _newton_step(status: np.ndarray, goal: np.ndarray) -> np.ndarray:
+    squared_alpha = status["alpha"] ** 2
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):  # no atom, no slope
+        wanted = squared_alpha - (status["squared_residual"] - goal**2) / status["slope"]
+    return np.sqrt(np.fmax(wanted, squared_alpha / _FASTEST_FALL**2))
+
+
+def constrained_gaps(status: np.ndarray, epsilon: np.ndarray) -> np.ndarray:
+    """Eq. 3's own duality gap, from the penalised one: infinite where epsilon is not met."""
+    residual = np.sqrt(status["squared_residual"])
+    gaps = np.zeros(len(status))  # with no coefficient, the objective is zero
+    moved = status["n_active"] > 0
+    least_residual = np.maximum(residual - residual_error(status.view(np.recarray)), 0)
+    slack = (epsilon[moved] ** 2 - least_residual[moved] ** 2) / 2
+    gaps[moved] = np.maximum(status["dual_gap"][moved] + slack, 0) / status["alpha"][moved]
+    gaps[residual > epsilon + _FEASIBILITY * status["row_norm"]] = np.inf
+    return gaps

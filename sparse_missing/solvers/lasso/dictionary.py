@@ -5,55 +5,58 @@ from typing import Any
 
 import numpy as np
 
-from ...runtime.buffers import aligned_empty, read_only
-from ...runtime.compiling import kernel
+from ...runtime.buffers import aligned_empty, count_blocks, read_only
+from ...runtime.threads import map_chunks
 from .gram import BLOCK
-from .scoring import TILE
+from .scoring import TILE, fill_tiles
 
-
-def widen(rows: np.ndarray, filler: float) -> np.ndarray:
-    """The kernels read whole blocks, so rows shorter than one are padded."""
-    short = BLOCK - rows.shape[1]
-    return (
-        np.pad(rows.astype(float), ((0, 0), (0, short)), constant_values=filler)
-        if short > 0
-        else rows
-    )
+# Outside these, the squares of atoms or of their coefficients leave the range of float64.
+_SMALLEST_NORM = 1e-100
+_LARGEST_NORM = 1e100
+_CELLS_WORTH_THREADS = 500_000  # fewer are laid out faster than threads start
 
 
 class Dictionary:
-    """Atoms, (n_atoms, n_features), with the unit-norm float32 tiles that scoring reads."""
+    """Atoms, (n_atoms, n_features), prepared once for any number of calls to `sparse_encode`."""
 
-    def __init__(self, atoms: np.ndarray) -> None:
+    def __init__(self, atoms: np.ndarray, n_jobs: int | None = 1) -> None:
         self.atoms = read_only(atoms)
-        self.wide = read_only(widen(self.atoms, 0.0))
-        n_atoms, n_features = self.wide.shape
+        n_atoms, n_features = self.atoms.shape
+        self.padded = self.atoms
+        """The atoms, at least one block long, since the kernels read whole blocks."""
+        if n_features < BLOCK:
+            self.padded = read_only(np.pad(self.atoms, ((0, 0), (0, BLOCK - n_features))))
+        self.n_pairs = count_blocks(self.padded.shape[1], 2)
         self.norms = np.empty(n_atoms)
-        self.tiles = aligned_empty((-(-n_atoms // TILE), n_features, TILE), np.float32)
+        self.tiles = aligned_empty((count_blocks(n_atoms, TILE), self.n_pairs, TILE), np.int32)
         self.tiles[-1] = 0
-        _fill_tiles(self.wide, self.norms, self.tiles)
-        if not np.isfinite(self.norms).all():
-            atom = np.flatnonzero(~np.isfinite(self.norms))[0]
-            raise ValueError(
-                f"Atom {atom} of the dictionary holds NaN or infinity. Only X may have gaps; "
-                "SparseClassifier and SparseImputer accept exemplars with gaps."
-            )
+        n_jobs = n_jobs if self.atoms.size > _CELLS_WORTH_THREADS else 1
+        map_chunks(self._fill, len(self.tiles), len(self.tiles), n_jobs, "Preparing atoms")
+        self._check_norms()
+
+    def _fill(self, tiles: slice) -> None:
+        atoms = slice(tiles.start * TILE, tiles.stop * TILE)
+        pairs = np.empty(self.n_pairs, np.int32)
+        fill_tiles(self.padded[atoms], self.norms[atoms], self.tiles[tiles], pairs)
+
+    def _check_norms(self) -> None:
+        in_range = (self.norms >= _SMALLEST_NORM) & (self.norms <= _LARGEST_NORM)
+        for index in np.flatnonzero(~in_range):
+            atom = self.atoms[index]
+            if not np.isfinite(atom).all():
+                raise ValueError(
+                    f"Atom {index} of the dictionary holds NaN or infinity. Only X may have gaps; "
+                    "SparseClassifier and SparseImputer accept exemplars with gaps."
+                )
+            if atom.any():
+                raise ValueError(
+                    f"Atom {index} of the dictionary is of size {abs(atom).max():.0e}. Rescale it: "
+                    f"norms must be zero, or from {_SMALLEST_NORM:.0e} to {_LARGEST_NORM:.0e}."
+                )
 
     @cached_property
     def squares(self) -> np.ndarray:
-        return self.wide**2
+        return self.padded**2
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Dictionary, (self.atoms,)
-
-
-@kernel
-def _fill_tiles(atoms: np.ndarray, norms: np.ndarray, tiles: np.ndarray) -> None:
-    for atom in range(len(atoms)):
-        values, column, energy = atoms[atom], tiles[atom // TILE, :, atom % TILE], 0.0
-        for cell in range(len(values)):
-            energy += values[cell] * values[cell]
-        norms[atom] = np.sqrt(energy)
-        scale = 1 / norms[atom] if energy > 0 else 0.0
-        for cell in range(len(values)):
-            column[cell] = values[cell] * scale

@@ -2,21 +2,21 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ...runtime.threads import map_chunks
-from . import working_set
-from .batch import Batch
-from .constrained import solve_within
+from .batch import Batch, bytes_per_row
+from .constrained import constrained_gaps, solve_within
 from .dictionary import Dictionary
-from .working_set import ALPHA, ENERGY, GAP, SOLVED
+from .validation import as_matrix, broadcast, check_cells, non_negative
+from .working_set import advance
 
-_CHUNK_BYTES = 2**25
-_CHUNK_ROWS = 300
+_BATCH_BYTES = 2**24  # a thread's share of the processor's last cache
+_FEWEST_BATCH_ROWS = 8  # fewer would read the whole dictionary for too little work
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,19 @@ class Codes:
 
     coef: sparse.csr_array
     gap: np.ndarray
-    """The duality gap: the objective is at most this far above its minimum."""
+    """The duality gap: the objective is at most this far above its minimum, rounding included."""
     alpha: np.ndarray
     """The penalty that was given, or that `epsilon` or `sparsity` amounts to."""
     residual: np.ndarray
     """The weighted norm of the misfit, exceeded bounds included."""
+
+
+class _Solution(NamedTuple):
+    """One batch's codes, and why any of its rows fall short."""
+
+    codes: Codes
+    is_unfinished: np.ndarray
+    is_loose: np.ndarray
 
 
 def sparse_encode(
@@ -83,7 +91,7 @@ def sparse_encode(
     warn
         Warn of rows that are not solved. Without it, only `gap` tells.
     n_jobs
-        Threads. The default is every core.
+        Threads. The default follows `joblib.parallel_config`, or else is every core.
 
     Examples
     --------
@@ -92,8 +100,9 @@ def sparse_encode(
     array([[2.5, 1.5]])
     """
     if not isinstance(dictionary, Dictionary):
-        dictionary = Dictionary(_matrix(dictionary, "dictionary"))
-    rows, (n_atoms, n_features) = _matrix(X, "X"), dictionary.atoms.shape
+        dictionary = Dictionary(as_matrix(dictionary, "dictionary", fewest_rows=1), n_jobs)
+    rows = as_matrix(X, "X")
+    n_features = dictionary.atoms.shape[1]
     if rows.shape[1] != n_features:
         raise ValueError(
             f"X has {rows.shape[1]} features but the atoms have {n_features}. "
@@ -103,108 +112,90 @@ def sparse_encode(
     given = [name for name, value in forms.items() if value is not None]
     if len(given) != 1:
         raise ValueError("Give exactly one of alpha, epsilon and sparsity.")
-    level = _non_negative(forms[given[0]], given[0], rows.shape[:1])
-    soft = None if weights is None else _broadcast(weights, "weights", rows.shape)
-    bounds = None if upper is None else _broadcast(upper, "upper", rows.shape)
-    ridge = float(_non_negative(ridge, "ridge", ()))
+    (form,) = given
+    levels = non_negative(forms[form], form, rows.shape[:1])
+    all_weights = broadcast(1.0 if weights is None else weights, "weights", rows.shape)
+    all_upper = broadcast(np.inf if upper is None else upper, "upper", rows.shape)
+    ridge = float(non_negative(ridge, "ridge", ()))
     if max_iter < 1:
         raise ValueError(f"max_iter must be at least 1, not {max_iter}.")
 
-    def solve(chunk: slice) -> tuple[sparse.csr_array, np.ndarray]:
-        parts = [None if part is None else part[chunk] for part in (soft, bounds)]
-        _check_cells(rows[chunk], parts[0], parts[1], chunk.start)
-        batch = Batch(dictionary, rows[chunk], parts[0], parts[1], positive, normalize)
-        if epsilon is not None:
-            solve_within(batch, level[chunk], ridge, max_iter)
-        elif len(batch.status):
-            penalty = level[chunk] * (1 if sparsity is None else batch.largest_penalty())
-            batch.solve(np.arange(len(penalty)), penalty, ridge, max_iter)
-        return batch.coefficients(), batch.status
+    def solve(chunk: slice) -> _Solution:
+        cells = rows[chunk], _take_rows(all_weights, chunk), _take_rows(all_upper, chunk)
+        check_cells(*cells, first_row=chunk.start)
+        batch = Batch(dictionary, *cells, positive, normalize)
+        return _solve(batch, form, levels[chunk], ridge, max_iter)
 
-    row_bytes = 56 * n_features + (28 if normalize else 8) * n_atoms
-    most_rows = min(max(_CHUNK_BYTES // row_bytes, 8), _CHUNK_ROWS * max(1, 256 // n_features))
-    coefs, statuses = zip(*map_chunks(solve, len(rows), most_rows, n_jobs, "Coding"), strict=True)
-    status = np.concatenate(statuses)
+    most_rows = max(_BATCH_BYTES // bytes_per_row(dictionary, normalize), _FEWEST_BATCH_ROWS)
+    solution = _concatenate(map_chunks(solve, len(rows), most_rows, n_jobs, "Coding"))
     if warn:
-        _warn_of_failures(status, max_iter)
-    coef = coefs[0] if len(coefs) == 1 else sparse.vstack(coefs, format="csr")
-    return Codes(coef, status[:, GAP].copy(), status[:, ALPHA].copy(), np.sqrt(status[:, ENERGY]))
+        _warn_of_failures(solution, max_iter)
+    return solution.codes
 
 
 def solver_is_loaded() -> bool:
     """False until this process has compiled the kernels or read them from the disk cache."""
-    return bool(working_set.advance.signatures)
+    return bool(advance.signatures)
 
 
-def _numbers(values: Any, name: str) -> np.ndarray:
-    array = values.toarray() if sparse.issparse(values) else np.asarray(values)
-    if np.ma.isMaskedArray(values):
-        array = np.where(np.ma.getmaskarray(values), np.nan, array)
-    if array.dtype.kind in "biuf":
-        return array
-    if array.dtype.kind == "O":
-        from pandas import isna
-
-        try:
-            return np.where(isna(array), np.nan, array).astype(float)
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"{name} must hold real numbers: {error}") from None
-    raise ValueError(f"{name} must hold real numbers, not {array.dtype}.")
+def _take_rows(values: np.ndarray, chunk: slice) -> np.ndarray:
+    """The chunk's rows, or just one if it was broadcast to all."""
+    return values[:1] if values.strides[0] == 0 else values[chunk]
 
 
-def _matrix(values: Any, name: str) -> np.ndarray:
-    array = _numbers(values, name)
-    if array.ndim != 2:
-        raise ValueError(f"{name} must be 2-D, not of shape {array.shape}. Write one row as [row].")
-    if not array.shape[1] or (name == "dictionary" and not len(array)):
-        raise ValueError(f"{name} is empty: its shape is {array.shape}.")
-    return array
+def _solve(batch: Batch, form: str, levels: np.ndarray, ridge: float, max_iter: int) -> _Solution:
+    status = batch.status
+    unit = status["unit"]
+    if form == "epsilon":
+        solve_within(batch, levels / unit, ridge * unit, max_iter)
+    else:
+        alpha = levels / unit if form == "alpha" else levels * batch.largest_penalty()
+        batch.solve(np.arange(len(status)), alpha, ridge, max_iter)
+    loose = batch.tighten_gaps()
+    if form == "epsilon":
+        gaps = constrained_gaps(status, levels / unit) * unit
+    else:
+        gaps = status["dual_gap"] * unit**2
+    residuals = np.sqrt(status["squared_residual"]) * unit
+    codes = Codes(batch.coefficients(), gaps, status["alpha"] * unit, residuals)
+    return _Solution(codes, ~status["is_solved"], loose)
 
 
-def _broadcast(values: Any, name: str, shape: tuple[int, ...]) -> np.ndarray:
-    array = _numbers(values, name)
-    try:
-        return np.broadcast_to(array, shape)
-    except ValueError:
-        raise ValueError(f"{name} has shape {array.shape}, which does not fit {shape}.") from None
+def _concatenate(parts: list[_Solution]) -> _Solution:
+    if len(parts) == 1:
+        return parts[0]
+    codes = Codes(
+        coef=sparse.vstack([part.codes.coef for part in parts], format="csr"),
+        gap=np.concatenate([part.codes.gap for part in parts]),
+        alpha=np.concatenate([part.codes.alpha for part in parts]),
+        residual=np.concatenate([part.codes.residual for part in parts]),
+    )
+    is_unfinished = np.concatenate([part.is_unfinished for part in parts])
+    return _Solution(codes, is_unfinished, np.concatenate([part.is_loose for part in parts]))
 
 
-def _non_negative(values: Any, name: str, shape: tuple[int, ...]) -> np.ndarray:
-    array = _broadcast(values, name, shape).astype(float)
-    if not (np.isfinite(array) & (array >= 0)).all():
-        raise ValueError(f"{name} must be finite and not negative.")
-    return array
-
-
-def _check_cells(
-    X: np.ndarray, weights: np.ndarray | None, upper: np.ndarray | None, first_row: int
-) -> None:
-    faults = {"X is infinite": np.isinf(X)}
-    if weights is not None:
-        usable = (weights >= 0) & np.isfinite(weights)
-        faults["weights is negative or not finite"] = ~usable & ~np.isnan(X)
-    if upper is not None:
-        faults["upper is minus infinity"] = np.isneginf(upper) & np.isnan(X)
-    for fault, cells in faults.items():
-        if cells.any():
-            row, column = np.argwhere(cells)[0]
-            raise ValueError(f"{fault} in row {first_row + row}, column {column}.")
-
-
-def _warn_of_failures(status: np.ndarray, max_iter: int) -> None:
-    stuck = status[:, SOLVED] == 0
-    unmet = np.isinf(status[:, GAP]) & ~stuck
+def _warn_of_failures(solution: _Solution, max_iter: int) -> None:
+    codes, unfinished, loose = solution
+    unmet = np.isinf(codes.gap) & ~unfinished
+    uncertified = loose & ~unfinished & ~unmet
+    n_rows = len(codes.gap)
     notes = []
-    if stuck.any():
+    if unfinished.any():
         notes.append(
-            f"{stuck.sum()} of {len(status)} rows did not converge in {max_iter} rounds; `gap` "
+            f"{unfinished.sum()} of {n_rows} rows did not converge in {max_iter} rounds; `gap` "
             "says how far each may be. Raise max_iter or the penalty, or add a small ridge."
         )
     if unmet.any():
         notes.append(
-            f"epsilon cannot be met for {unmet.sum()} of {len(status)} rows: their least "
-            f"residual is up to {np.sqrt(status[unmet, ENERGY].max()):.6g}. They hold the "
-            "closest fit and an infinite gap. Raise epsilon."
+            f"epsilon cannot be met for {unmet.sum()} of {n_rows} rows: their least "
+            f"residual is up to {codes.residual[unmet].max():.6g}. They hold the "
+            "closest fit that was found, and an infinite gap. Raise epsilon."
+        )
+    if uncertified.any():
+        notes.append(
+            f"{uncertified.sum()} of {n_rows} rows may be short of their optimum, by up to `gap`: "
+            "at so small a penalty, float64 cannot tell their atoms apart. Raise the penalty, or "
+            "add a small ridge."
         )
     if notes:
         from sklearn.exceptions import ConvergenceWarning  # slow to import, seldom needed

@@ -1,213 +1,249 @@
 """One round for each row: certify it, or add the strongest violators and solve again."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
+from ...runtime.buffers import aligned_empty, round_up
 from ...runtime.compiling import helper, kernel
 from . import active_set, gram
-from .active_set import COEF, GRADIENT, NORM, SCALE, TOLERANCE
-from .gram import PANEL
-from .selection import RELATIVE_TOLERANCE, strongest
+from .active_set import COEF, GRADIENT, NORM, TOLERANCE
+from .duality import certify
+from .gram import BLOCK, PANEL
+from .problem import FIT, IS_BOUND, WEIGHT, misfit, residual_error, update_residual
+from .selection import N_BUCKETS, Scaling, select_violators
 
-NEW_ATOMS = 16  # violators that may join in a round; more when the support is large
-_ROUNDING = 16 * np.finfo(np.float64).eps
-# A row's status. ENERGY is its squared residual and SLOPE is d(ENERGY) / d(ALPHA^2).
-# REACH is the size of the terms that its fit sums, which sets the rounding error.
-ALPHA, RIDGE, GAP, ENERGY, SLOPE, REACH, SUPPORT, SOLVED, N_FIELDS = range(9)
-# A row's cells. A one-sided cell counts only while the fit exceeds its target.
-TARGET, WEIGHT, ONE_SIDED, FIT, N_PLANES = range(5)
+_NEW_ATOMS = 16  # may join in a round: fewer take more rounds, more make each round dearer
+_PREFETCH_AHEAD = 2  # atoms; about the time that memory takes to deliver one
+_SHORTEST_STEP = 1e-12  # of the way to the working set's optimum; below it the row stays put
 
 
-class Scratch(NamedTuple):
-    blocks: np.ndarray
-    spare: np.ndarray
+class RowArrays(NamedTuple):
+    """What is kept from round to round. The first axis of each array is the row."""
+
+    statuses: np.ndarray
+    cells: np.ndarray
+    residuals: np.ndarray
+    """Weight times misfit."""
+    working_sets: np.ndarray
+    """Atoms' indices, the active ones first."""
+    coefs: np.ndarray
+    gram_caches: np.ndarray
+
+
+class Workspace(NamedTuple):
+    """Room for one row's round, since kernels do not allocate."""
+
+    indices: np.ndarray
+    vectors: np.ndarray
     table: np.ndarray
     copies: np.ndarray
     products: np.ndarray
     basis: np.ndarray
-    peaks: np.ndarray
+    bucket_bounds: np.ndarray
+
+    @classmethod
+    def empty(cls, n_atoms: int, n_features: int) -> "Workspace":
+        """For working sets of up to `n_atoms`."""
+        width = round_up(n_features, BLOCK)
+        longest = round_up(max(n_atoms, width), BLOCK)
+        return cls(
+            indices=np.empty(longest, np.intp),
+            vectors=aligned_empty((3, longest)),
+            table=aligned_empty((active_set.N_TABLE_ROWS, round_up(n_atoms, BLOCK))),
+            copies=aligned_empty((n_atoms * width,)),
+            products=aligned_empty((n_atoms * n_atoms,)),
+            basis=aligned_empty(((n_atoms + 1) * (2 * n_atoms + active_set.STRIP),)),
+            bucket_bounds=aligned_empty((2, N_BUCKETS), np.float32),
+        )
+
+
+@register_jitable
+def working_set_size(n_active: int) -> int:
+    """The most atoms in the next working set. A large one grows by half, to keep rounds few."""
+    n_new = max(_NEW_ATOMS, n_active // 2)
+    return (n_active + n_new) // PANEL * PANEL
 
 
 @helper
-def _measure(
+def _tabulate(
     atoms: np.ndarray,
     scales: np.ndarray,
-    members: np.ndarray,
+    working_set: np.ndarray,
     coef: np.ndarray,
     cells: np.ndarray,
-    pull: np.ndarray,
+    residual: np.ndarray,
     ridge: float,
-    scratch: Scratch,
+    workspace: Workspace,
 ) -> int:
-    """Copy and tabulate the members over the observed cells and the bounds now exceeded.
+    """Copy and measure the working set over the observed cells and the bounds now exceeded.
 
     Returns the width of a copy.
     """
-    counted, roots, misses = scratch.spare[0, : len(pull)], scratch.spare[1], scratch.spare[2]
-    for cell in range(len(pull)):
-        idle = (cells[ONE_SIDED, cell] != 0) & (pull[cell] == 0)
-        counted[cell] = 0.0 if idle else cells[WEIGHT, cell]
-    blocks, table = scratch.blocks[: gram.find_blocks(counted, scratch.blocks)], scratch.table
-    gram.pack(counted, pull, blocks, roots, misses)
-    width = len(blocks) * gram.BLOCK
-    for j in range(len(members)):
-        upcoming = atoms[members[min(j + 2, len(members) - 1)]]
+    counted = workspace.vectors[0, : len(residual)]
+    roots = workspace.vectors[1]
+    misfits = workspace.vectors[2]
+    table = workspace.table
+    for cell in range(len(residual)):
+        is_within_bound = (cells[IS_BOUND, cell] != 0) & (residual[cell] == 0)
+        counted[cell] = 0.0 if is_within_bound else cells[WEIGHT, cell]
+    blocks = workspace.indices[: gram.find_blocks(counted, workspace.indices)]
+    gram.pack(counted, residual, blocks, roots, misfits)
+    width = len(blocks) * BLOCK
+    for j in range(len(working_set)):
+        atom = working_set[j]
+        upcoming = atoms[working_set[min(j + _PREFETCH_AHEAD, len(working_set) - 1)]]
+        copy = workspace.copies[j * width :]
         product, norm = gram.gather(
-            atoms[members[j]], upcoming, blocks, roots, misses, scratch.copies[j * width :]
+            atoms[atom], scales[atom], upcoming, blocks, roots, misfits, copy
         )
-        scale = table[SCALE, j] = scales[members[j]]
-        table[COEF, j], table[NORM, j] = coef[j], norm * scale
-        table[GRADIENT, j] = product * scale - ridge * coef[j]
+        table[COEF, j] = coef[j]
+        table[NORM, j] = norm
+        table[GRADIENT, j] = product - ridge * coef[j]
     return width
-
-
-@helper
-def _certify(
-    table: np.ndarray, size: int, noise: float, positive: bool, status: np.ndarray
-) -> None:
-    """The duality gap, at the residual shrunk until it is dual feasible up to rounding."""
-    alpha = status[ALPHA]
-    solved, largest, l1, l2, inner = size == status[SUPPORT], alpha, 0.0, 0.0, 0.0
-    for j in range(size):
-        value, gradient, slack = table[COEF, j], table[GRADIENT, j], table[NORM, j] * noise
-        table[TOLERANCE, j] = slack + alpha * RELATIVE_TOLERANCE
-        largest = max(largest, (gradient if positive else abs(gradient)) - slack)
-        solved &= abs(gradient - (alpha if value > 0 else -alpha)) <= table[TOLERANCE, j]
-        l1, l2, inner = l1 + abs(value), l2 + value * value, inner + value * gradient
-    shrink = alpha / largest if largest > 0 else 1.0
-    loss = (status[ENERGY] + status[RIDGE] * l2) / 2
-    status[GAP] = max((1 - shrink) * (1 - shrink) * loss + alpha * l1 - shrink * inner, 0.0)
-    status[SOLVED] = solved
-
-
-@helper
-def _miss(cells: np.ndarray, cell: int, fit: float) -> float:
-    miss = cells[TARGET, cell] - fit
-    return 0.0 if (cells[ONE_SIDED, cell] != 0) & (miss > 0) else miss
-
-
-@helper
-def _objective(
-    cells: np.ndarray,
-    trial: np.ndarray,
-    old: np.ndarray,
-    new: np.ndarray,
-    length: float,
-    status: np.ndarray,
-) -> float:
-    """The objective at `length` of the way from the old coefficients and fit to the new."""
-    total = 0.0
-    for cell in range(len(trial)):
-        miss = _miss(cells, cell, (1 - length) * cells[FIT, cell] + length * trial[cell])
-        total += cells[WEIGHT, cell] * miss * miss / 2
-    for j in range(len(old)):
-        value = (1 - length) * old[j] + length * new[j]
-        total += status[ALPHA] * abs(value) + status[RIDGE] * value * value / 2
-    return total
-
-
-@helper
-def _move(
-    atoms: np.ndarray,
-    members: np.ndarray,
-    coef: np.ndarray,
-    cells: np.ndarray,
-    pull: np.ndarray,
-    status: np.ndarray,
-    scratch: Scratch,
-    noise: float,
-) -> None:
-    """Go to the working set's optimum, or part of the way if that crosses too many bounds."""
-    table, trial, new = scratch.table, scratch.spare[0, : len(pull)], scratch.table[COEF]
-    blocks = scratch.blocks[: gram.find_blocks(cells[WEIGHT], scratch.blocks)]
-    for cell in range(len(trial)):
-        trial[cell] = 0.0
-    for j in range(len(members)):
-        if new[j] != 0 and len(blocks):
-            gram.accumulate(new[j] * table[SCALE, j], atoms[members[j]], blocks, trial)
-    length, ceiling = 1.0, _objective(cells, trial, coef, new, 0.0, status)
-    ceiling += noise * (np.sqrt(ceiling) + noise)
-    while not _objective(cells, trial, coef, new, length, status) <= ceiling:
-        length /= 2
-        if length < 1e-12:
-            return
-    energy, reach, support = 0.0, 0.0, 0
-    for j in range(len(members)):
-        members[support], coef[support] = members[j], (1 - length) * coef[j] + length * new[j]
-        reach += abs(coef[support]) * table[NORM, j]
-        support += coef[support] != 0
-    for cell in range(len(trial)):
-        cells[FIT, cell] = (1 - length) * cells[FIT, cell] + length * trial[cell]
-        miss = _miss(cells, cell, cells[FIT, cell])
-        pull[cell] = cells[WEIGHT, cell] * miss
-        energy += pull[cell] * miss
-    status[ENERGY], status[REACH], status[SUPPORT] = energy, reach, support
 
 
 @helper
 def _pad(copies: np.ndarray, table: np.ndarray, size: int, width: int) -> int:
     """Fill the last panel with atoms that can never enter."""
-    padded = -(-size // PANEL) * PANEL
-    for j in range(size, padded):
-        table[COEF, j] = table[GRADIENT, j] = table[SCALE, j] = table[TOLERANCE, j] = 0.0
-    for cell in range(size * width, padded * width):
+    padded_size = round_up(size, PANEL)
+    for j in range(size, padded_size):
+        table[COEF, j] = table[GRADIENT, j] = table[TOLERANCE, j] = 0.0
+    for cell in range(size * width, padded_size * width):
         copies[cell] = 0.0
-    return padded
+    return padded_size
+
+
+@helper
+def _objective(
+    cells: np.ndarray,
+    new_fit: np.ndarray,
+    coef: np.ndarray,
+    new_coef: np.ndarray,
+    step: float,
+    status: Any,
+) -> float:
+    """The objective at `step` of the way from the old coefficients and fit to the new."""
+    objective = 0.0
+    for cell in range(len(new_fit)):
+        difference = misfit(cells, cell, (1 - step) * cells[FIT, cell] + step * new_fit[cell])
+        objective += cells[WEIGHT, cell] * difference * difference / 2
+    for j in range(len(coef)):
+        value = (1 - step) * coef[j] + step * new_coef[j]
+        objective += status.alpha * abs(value) + status.ridge * value * value / 2
+    return objective
+
+
+@helper
+def _line_search(
+    atoms: np.ndarray,
+    scales: np.ndarray,
+    working_set: np.ndarray,
+    coef: np.ndarray,
+    cells: np.ndarray,
+    status: Any,
+    workspace: Workspace,
+) -> None:
+    """Go to the working set's optimum, or part of the way if that crosses too many bounds."""
+    new_coef = workspace.table[COEF]
+    new_fit = workspace.vectors[0, : cells.shape[1]]
+    blocks = workspace.indices[: gram.find_blocks(cells[WEIGHT], workspace.indices)]
+    for cell in range(len(new_fit)):
+        new_fit[cell] = 0.0
+    for j in range(len(working_set)):
+        if new_coef[j] != 0 and len(blocks):
+            atom = working_set[j]
+            gram.accumulate(new_coef[j] * scales[atom], atoms[atom], blocks, new_fit)
+    noise = residual_error(status)
+    acceptable = status.objective + noise * (np.sqrt(status.objective) + noise)
+    step = 1.0
+    while not _objective(cells, new_fit, coef, new_coef, step, status) <= acceptable:
+        step /= 2
+        if step < _SHORTEST_STEP:
+            return
+    for j in range(len(coef)):
+        coef[j] = (1 - step) * coef[j] + step * new_coef[j]
+    for cell in range(len(new_fit)):
+        cells[FIT, cell] = (1 - step) * cells[FIT, cell] + step * new_fit[cell]
+
+
+@helper
+def _keep_active(
+    working_set: np.ndarray, coef: np.ndarray, norms: np.ndarray, status: Any, places: np.ndarray
+) -> None:
+    """Move the atoms with a coefficient to the front. `places` gets where they were."""
+    n_active = 0
+    fit_size = 0.0
+    for j in range(len(working_set)):
+        working_set[n_active] = working_set[j]
+        coef[n_active] = coef[j]
+        places[n_active] = j
+        fit_size += abs(coef[j]) * norms[j]
+        n_active += coef[j] != 0
+    status.n_active = n_active
+    status.fit_size = fit_size
 
 
 @kernel
 def advance(
     atoms: np.ndarray,
-    all_scales: np.ndarray,
-    all_gains: np.ndarray,
+    scaling: Scaling,
+    arrays: RowArrays,
     rows: np.ndarray,
-    all_cosines: np.ndarray,
-    all_cells: np.ndarray,
-    pulls: np.ndarray,
-    all_members: np.ndarray,
-    all_coef: np.ndarray,
-    statuses: np.ndarray,
-    sizes: np.ndarray,
+    cosines: np.ndarray,
     positive: bool,
     may_move: bool,
-    scratch: Scratch,
+    workspace: Workspace,
 ) -> None:
-    """`all_cosines` follows `rows`; scales and gains have one row for each row, or one for all."""
-    _, spare, table, copies, products, basis, peaks = scratch
+    """One round for each of `rows`, whose residuals have these `cosines` with the atoms."""
+    table = workspace.table
     for place in range(len(rows)):
-        row, cosines = rows[place], all_cosines[place]
-        scales, gains = all_scales[row % len(all_scales)], all_gains[row % len(all_gains)]
-        cells, pull, status = all_cells[row], pulls[row], statuses[row]
-        members, coef, weight = all_members[row], all_coef[row], cells[WEIGHT]
-        alpha, ridge, active = status[ALPHA], status[RIDGE], int(status[SUPPORT])
+        row = rows[place]
+        status = arrays.statuses[row]
+        cells = arrays.cells[row]
+        residual = arrays.residuals[row]
+        gram_cache = arrays.gram_caches[row]
+        scaling_row = row % len(scaling.scales)
+        scales = scaling.scales[scaling_row]
 
-        noise = _ROUNDING * (sizes[row] + status[REACH])
-        for j in range(active):
-            cosines[members[j]] = np.nan
-        room = members[active : -(-(active + max(NEW_ATOMS, active // 2)) // PANEL) * PANEL]
-        size = active + strongest(
+        n_active = status.n_active
+        for j in range(n_active):
+            cosines[place, arrays.working_sets[row, j]] = np.nan
+        n_new, ceiling = select_violators(
             atoms,
             scales,
-            gains,
-            cosines,
-            pull,
-            weight,
-            alpha,
-            noise,
+            scaling.gains[scaling_row],
+            scaling.largest_norms[scaling_row],
+            cosines[place],
+            residual,
+            cells[WEIGHT],
+            status,
             positive,
-            room,
-            spare[0],
-            peaks,
+            arrays.working_sets[row, n_active : working_set_size(n_active)],
+            workspace.vectors[0],
+            workspace.bucket_bounds,
         )
-        for j in range(active, size):
+        working_set = arrays.working_sets[row, : n_active + n_new]
+        coef = arrays.coefs[row, : n_active + n_new]
+        for j in range(n_active, len(coef)):
             coef[j] = 0.0
-        width = _measure(atoms, scales, members[:size], coef, cells, pull, ridge, scratch)
-        _certify(table, size, noise, positive, status)
-        if status[SOLVED] or not may_move:
+
+        width = _tabulate(
+            atoms, scales, working_set, coef, cells, residual, status.ridge, workspace
+        )
+        certify(table, len(coef), len(atoms), ceiling, positive, status)
+        if status.is_solved or not may_move:
             continue
 
-        padded = _pad(copies, table, size, width)
-        gram.multiply(copies, width, padded, products)
-        status[SLOPE] = active_set.minimise(products, basis, table, padded, alpha, ridge, positive)
-        _move(atoms, members[:size], coef[:size], cells, pull, status, scratch, noise)
+        size = _pad(workspace.copies, table, len(coef), width)
+        products = workspace.products
+        gram.multiply(workspace.copies, width, size, gram_cache, status.n_cached, products)
+        status.slope = active_set.minimise(
+            products, workspace.basis, table, size, status.alpha, status.ridge, positive
+        )
+        _line_search(atoms, scales, working_set, coef, cells, status, workspace)
+        _keep_active(working_set, coef, table[NORM], status, workspace.indices)
+        places = workspace.indices[: status.n_active]
+        status.n_cached = gram.remember(products, size, places, gram_cache)
+        update_residual(cells, residual, status)

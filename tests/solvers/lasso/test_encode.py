@@ -196,7 +196,7 @@ def test_array_types_give_the_same_answer_and_are_untouched(convert):
         assert pd.DataFrame(after).equals(pd.DataFrame(convert(before)))
 
 
-@pytest.mark.parametrize(("of_x", "of_atoms"), list(itertools.product([1e-12, 1, 1e12], repeat=2)))
+@pytest.mark.parametrize(("of_x", "of_atoms"), list(itertools.product([1e-60, 1, 1e60], repeat=2)))
 @pytest.mark.parametrize("form", ["alpha", "epsilon"])
 def test_scale_does_not_matter(of_x, of_atoms, form):
     X, atoms, _ = problem()
