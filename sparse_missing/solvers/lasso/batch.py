@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import sparse
 
-from ...runtime.buffers import aligned_empty, read_only, round_up
+from ...runtime.buffers import aligned_empty, round_up
 from ...runtime.interrupts import check_interrupt
 from .dictionary import Dictionary
 from .duality import is_loose, projected_gap
 from .gram import triangle_size
-from .problem import IS_BOUND, N_PLANES, STATUS, WEIGHT, set_up
+from .problem import IS_BOUND, N_PLANES, WEIGHT, start_rows
 from .scoring import GROUP, TILE, PackedRows, score
 from .selection import Scaling, largest_correlations
 from .working_set import RowArrays, Workspace, advance, working_set_size
@@ -51,21 +51,18 @@ class Batch:
         self._positive = bool(positive)
         n_rows = len(X)
         n_atoms, n_features = dictionary.padded.shape
-        self.status = np.zeros(n_rows, STATUS)
+        self.status, cells, residuals = start_rows(X, weights, upper, n_features)
         self._arrays = RowArrays(
             statuses=self.status,
-            cells=np.zeros((n_rows, N_PLANES, n_features)),
-            residuals=np.zeros((n_rows, n_features)),
+            cells=cells,
+            residuals=residuals,
             working_sets=np.empty((n_rows, _USUAL_WORKING_SET), np.uintp),
             coefs=np.empty((n_rows, _USUAL_WORKING_SET)),
             gram_caches=np.empty((n_rows, _gram_cache_size(dictionary))),
         )
-        given = map(read_only, (X, weights, upper))
-        set_up(*given, self._arrays.cells, self._arrays.residuals, self.status)
 
         scales = np.ones((1, n_atoms))
         if normalize:
-            cells = self._arrays.cells
             observed_weights = cells[:, WEIGHT] - cells[:, IS_BOUND]  # a bound has weight one
             masked_norms = np.sqrt(observed_weights @ dictionary.squares.T)
             scales = 1 / np.where(masked_norms > 0, masked_norms, np.inf)

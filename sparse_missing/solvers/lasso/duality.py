@@ -30,18 +30,13 @@ _NEARLY_ACTIVE = 1e-6  # a cosine this close to an atom's limit could cross it w
 
 
 @helper
-def certify(
-    table: np.ndarray, size: int, n_atoms: int, ceiling: float, positive: bool, status: Any
-) -> None:
-    """Set the row's objective and gap, and whether it is optimal to within rounding.
-
-    `ceiling` bounds the gradient of the atoms that are not in the table.
-    """
+def certify(table: np.ndarray, size: int, n_atoms: int, positive: bool, status: Any) -> None:
+    """Set the row's objective and gap, and whether it is optimal to within rounding."""
     alpha = status.alpha
     ridge = status.ridge
     noise = residual_error(status)
-    is_solved = size == status.n_active
-    largest_gradient = max(ceiling, alpha)
+    is_solved = not status.has_violator
+    largest_gradient = max(status.outside_gradient, alpha)
     squared_violations = n_atoms * (largest_gradient - alpha) ** 2
     l1 = l2 = least_inner_product = 0.0
     for j in range(size):

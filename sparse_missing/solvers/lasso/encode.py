@@ -1,6 +1,5 @@
 """Sparse coding of many rows, each with its own missing cells, over one dictionary."""
 
-import warnings
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from ...runtime import notices
 from ...runtime.threads import map_chunks
 from .batch import Batch, bytes_per_row
 from .constrained import constrained_gaps, solve_within
@@ -200,4 +200,4 @@ def _warn_of_failures(solution: _Solution, max_iter: int) -> None:
     if notes:
         from sklearn.exceptions import ConvergenceWarning  # slow to import, seldom needed
 
-        warnings.warn(" ".join(notes), ConvergenceWarning, stacklevel=3)
+        notices.warn(" ".join(notes), ConvergenceWarning)

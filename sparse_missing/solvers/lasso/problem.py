@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numba.extending import register_jitable
 
+from ...runtime.buffers import read_only
 from ...runtime.compiling import helper, kernel
 
 EPSILON = np.finfo(np.float64).eps
@@ -25,10 +26,12 @@ STATUS = np.dtype(
         ("squared_residual", float),
         ("fit_size", float),  # the sum of |coefficient| * |atom|, which sets the rounding error
         ("slope", float),  # d(squared_residual) / d(alpha^2)
+        ("outside_gradient", float),  # bounds that of every atom outside the working set
         ("objective", float),
         ("dual_gap", float),
         ("n_active", np.intp),
         ("n_cached", np.intp),  # active atoms whose Gram matrix is kept from the last round
+        ("has_violator", bool),  # whether new atoms joined the working set in this round
         ("is_solved", bool),
     ],
     align=True,
@@ -82,7 +85,7 @@ def _read_cells(x: np.ndarray, weights: np.ndarray, upper: np.ndarray, cells: np
 
 
 @kernel
-def set_up(
+def _fill_rows(
     X: np.ndarray,
     weights: np.ndarray,
     upper: np.ndarray,
@@ -90,7 +93,6 @@ def set_up(
     residuals: np.ndarray,
     statuses: np.ndarray,
 ) -> None:
-    """Start each row at zero. `weights` and `upper` have one row for each row, or one for all."""
     for row in range(len(X)):
         own = cells[row]
         status = statuses[row]
@@ -111,3 +113,17 @@ def set_up(
             targets[cell] /= unit
         update_residual(own, residuals[row], status)
         status.row_norm = np.sqrt(status.squared_residual)
+
+
+def start_rows(
+    X: np.ndarray, weights: np.ndarray, upper: np.ndarray, n_features: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's status, cells and residual at zero coefficients, padded to `n_features`.
+
+    `weights` and `upper` have one row for each row of X, or one for all.
+    """
+    statuses = np.zeros(len(X), STATUS)
+    cells = np.zeros((len(X), N_PLANES, n_features))
+    residuals = np.zeros((len(X), n_features))
+    _fill_rows(read_only(X), read_only(weights), read_only(upper), cells, residuals, statuses)
+    return statuses, cells, residuals

@@ -121,15 +121,16 @@ def select_violators(
     chosen: np.ndarray,
     strengths: np.ndarray,
     bounds: np.ndarray,
-) -> tuple[int, float]:
+) -> int:
     """Fill `chosen` with the atoms that violate optimality most; spare places go to near ones.
 
-    Returns how many, and a bound on the correlation of every atom that is left out. Atoms whose
-    cosine is NaN are passed over.
+    Returns how many, and sets the status's bound on the rest. Atoms with a NaN cosine are active.
     """
     residual_norm = np.sqrt(_dot(residual, residual))
     if residual_norm == 0:
-        return 0, 0.0
+        status.outside_gradient = 0.0
+        status.has_violator = False
+        return 0
     unit = residual_norm * largest_norm
     threshold = status.alpha / unit
     noise = residual_error(status)
@@ -160,8 +161,9 @@ def select_violators(
             count = _insert(atom, strength, count, chosen, strengths)
             if count == len(chosen):
                 cutoff = strengths[count - 1]
-    has_violator = count > 0 and strengths[0] > threshold
-    return count if has_violator else 0, unit * max(ceiling, cutoff)
+    status.outside_gradient = unit * max(ceiling, cutoff)
+    status.has_violator = count > 0 and strengths[0] > threshold
+    return count if status.has_violator else 0
 
 
 @kernel

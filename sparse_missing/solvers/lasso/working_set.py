@@ -176,13 +176,47 @@ def _keep_active(
     n_active = 0
     fit_size = 0.0
     for j in range(len(working_set)):
-        working_set[n_active] = working_set[j]
-        coef[n_active] = coef[j]
-        places[n_active] = j
-        fit_size += abs(coef[j]) * norms[j]
-        n_active += coef[j] != 0
+        if coef[j] != 0:
+            fit_size += abs(coef[j]) * norms[j]
+            working_set[n_active], working_set[j] = working_set[j], working_set[n_active]
+            coef[n_active], coef[j] = coef[j], coef[n_active]
+            places[n_active] = j
+            n_active += 1
     status.n_active = n_active
     status.fit_size = fit_size
+
+
+@helper
+def improve(
+    atoms: np.ndarray,
+    scales: np.ndarray,
+    working_set: np.ndarray,
+    coef: np.ndarray,
+    cells: np.ndarray,
+    residual: np.ndarray,
+    gram_cache: np.ndarray,
+    status: Any,
+    positive: bool,
+    may_move: bool,
+    workspace: Workspace,
+) -> None:
+    """Certify the row as it stands, or else move it to its working set's optimum."""
+    table = workspace.table
+    width = _tabulate(atoms, scales, working_set, coef, cells, residual, status.ridge, workspace)
+    certify(table, len(coef), len(atoms), positive, status)
+    if status.is_solved or not may_move:
+        return
+    size = _pad(workspace.copies, table, len(coef), width)
+    products = workspace.products
+    gram.multiply(workspace.copies, width, size, gram_cache, status.n_cached, products)
+    status.slope = active_set.minimise(
+        products, workspace.basis, table, size, status.alpha, status.ridge, positive
+    )
+    _line_search(atoms, scales, working_set, coef, cells, status, workspace)
+    _keep_active(working_set, coef, table[NORM], status, workspace.indices)
+    places = workspace.indices[: status.n_active]
+    status.n_cached = gram.remember(products, size, places, gram_cache)
+    update_residual(cells, residual, status)
 
 
 @kernel
@@ -197,20 +231,18 @@ def advance(
     workspace: Workspace,
 ) -> None:
     """One round for each of `rows`, whose residuals have these `cosines` with the atoms."""
-    table = workspace.table
     for place in range(len(rows)):
         row = rows[place]
         status = arrays.statuses[row]
         cells = arrays.cells[row]
         residual = arrays.residuals[row]
-        gram_cache = arrays.gram_caches[row]
         scaling_row = row % len(scaling.scales)
         scales = scaling.scales[scaling_row]
 
         n_active = status.n_active
         for j in range(n_active):
             cosines[place, arrays.working_sets[row, j]] = np.nan
-        n_new, ceiling = select_violators(
+        n_new = select_violators(
             atoms,
             scales,
             scaling.gains[scaling_row],
@@ -228,22 +260,16 @@ def advance(
         coef = arrays.coefs[row, : n_active + n_new]
         for j in range(n_active, len(coef)):
             coef[j] = 0.0
-
-        width = _tabulate(
-            atoms, scales, working_set, coef, cells, residual, status.ridge, workspace
+        improve(
+            atoms,
+            scales,
+            working_set,
+            coef,
+            cells,
+            residual,
+            arrays.gram_caches[row],
+            status,
+            positive,
+            may_move,
+            workspace,
         )
-        certify(table, len(coef), len(atoms), ceiling, positive, status)
-        if status.is_solved or not may_move:
-            continue
-
-        size = _pad(workspace.copies, table, len(coef), width)
-        products = workspace.products
-        gram.multiply(workspace.copies, width, size, gram_cache, status.n_cached, products)
-        status.slope = active_set.minimise(
-            products, workspace.basis, table, size, status.alpha, status.ridge, positive
-        )
-        _line_search(atoms, scales, working_set, coef, cells, status, workspace)
-        _keep_active(working_set, coef, table[NORM], status, workspace.indices)
-        places = workspace.indices[: status.n_active]
-        status.n_cached = gram.remember(products, size, places, gram_cache)
-        update_residual(cells, residual, status)
