@@ -13,8 +13,9 @@ from .. import datasets
 from ..plots import coding, images
 from ..runtime.progress import progress
 from ..speech.audio import RATE, wav_bytes
-from ..speech.corpus import Corpus, SkippedClipWarning, read_clips, read_folder
+from ..speech.corpus import Corpus
 from ..speech.features import compress, mel_power
+from ..speech.folders import SkippedClipWarning, read_clips, read_folder
 from ..speech.mixing import Mixture, mix
 from ..speech.recognizer.estimator import WordExplanation, WordRecognizer
 from ..studies.gemmeke.accuracy import confusion_matrix

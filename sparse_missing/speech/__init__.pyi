@@ -7,8 +7,6 @@ from .baselines import FrameImputer as FrameImputer
 from .baselines import MaskedNeighbours as MaskedNeighbours
 from .baselines import WordHMMs as WordHMMs
 from .corpus import Corpus as Corpus
-from .corpus import read_clips as read_clips
-from .corpus import read_folder as read_folder
 from .damage import DAMAGES as DAMAGES
 from .damage import add_damage as add_damage
 from .damage import add_echo as add_echo
@@ -22,6 +20,10 @@ from .features import find_word as find_word
 from .features import log_mel as log_mel
 from .features import mel_power as mel_power
 from .features import stretch as stretch
+from .folders import SkippedClipWarning as SkippedClipWarning
+from .folders import read_clips as read_clips
+from .folders import read_folder as read_folder
+from .layouts import LayoutError as LayoutError
 from .masks import block_mask as block_mask
 from .masks import estimate_snr as estimate_snr
 from .masks import estimated_mask as estimated_mask
