@@ -26,6 +26,7 @@ def server(tmp_path, monkeypatch):
     ) as http:
         threading.Thread(target=http.serve_forever, args=(0.01,)).start()
         monkeypatch.delenv("SPARSE_MISSING_DATA", raising=False)
+        monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / "default cache")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setattr(
             datasets, "FSDD_URL", f"http://127.0.0.1:{http.server_port}/served.tar.gz"

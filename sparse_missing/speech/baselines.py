@@ -3,87 +3,130 @@
 All take words as (n_words, 23, 35) features, and masks of the same shape.
 """
 
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import fft
 from scipy.special import softmax
 from sklearn.mixture import GaussianMixture
 
+from ..runtime.interrupts import check_interrupt
 from .features import N_BANDS
 from .viterbi import best_states
 
-_CEPSTRA, _CHUNK = 13, 1024
+_N_CEPSTRA = 13  # as is usual
+_VARIANCE_FLOOR = 0.15  # of each feature's overall variance; imputed frames stray from clean ones
+_ROUNDS_PER_SPLIT = 3  # of Viterbi training
+_SPLIT_SPREADS = 0.2  # how far the halves of a component move apart, in standard deviations
+_LEAST_COUNT = 1e-6  # keeps a component with no frames from dividing by zero
+
+_MOST_FRAMES = 20_000  # to fit the mixture of clean frames on; more only take longer
+_FRAMES_PER_COMPONENT = 20  # at the least
+_MIXTURE_TOLERANCE = 0.05  # nats a frame; the imputer gains nothing from a closer fit
+_ADDED_VARIANCE = 0.3  # in the features' units; silent cells have none of their own
+_CHUNK_FRAMES = 1024  # about 12 MB for each array over components, bands and frames
+_LOGISTIC_SLOPE = 1.7  # Φ(z) is within 0.01 of expit(1.7 z)
+_LARGEST_EXPONENT = 80  # for float32
+_LINEAR_BEYOND = 15  # log(1 + exp(z)) equals z from here on, in float32
 
 
 def cepstra(words: np.ndarray) -> np.ndarray:
     """(n_words, n_frames, 39): cepstra with their first and second differences."""
-    static = fft.dct(words, axis=1, norm="ortho")[:, :_CEPSTRA].transpose(0, 2, 1)
+    static = fft.dct(words, axis=1, norm="ortho")[:, :_N_CEPSTRA].transpose(0, 2, 1)
     slope = np.gradient(static, axis=1)
     return np.dstack([static, slope, np.gradient(slope, axis=1)])
+
+
+class _Emissions(NamedTuple):
+    """A diagonal Gaussian mixture for each state; arrays are (n_states, n_components, ...)."""
+
+    weights: np.ndarray
+    means: np.ndarray
+    variances: np.ndarray
+
+    def split(self) -> "_Emissions":
+        """Twice the components."""
+        shift = _SPLIT_SPREADS * np.sqrt(self.variances)
+        return _Emissions(
+            np.hstack([self.weights, self.weights]) / 2,
+            np.hstack([self.means - shift, self.means + shift]),
+            np.hstack([self.variances, self.variances]),
+        )
+
+    def score(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """−log p(frame | state), (n_frames, n_states), and each component's share of it."""
+        # A Gaussian's log density is linear in x and x², so one product scores them all.
+        constants = (np.log(self.variances) + self.means**2 / self.variances).sum(axis=2) / 2
+        offsets = np.log(self.weights) - constants
+        slopes = np.dstack([self.means / self.variances, -0.5 / self.variances])
+        logs = slopes.transpose(1, 0, 2) @ np.hstack([frames, frames**2]).T + offsets.T[..., None]
+        shares = softmax(logs, axis=0)
+        log_totals = logs.max(axis=0) - np.log(shares.max(axis=0))
+        return -log_totals.T, shares
 
 
 class WordHMMs:
     """One left-to-right HMM for each word, with diagonal Gaussian mixtures, by Viterbi training."""
 
     def __init__(self, n_states: int = 12, n_splits: int = 3) -> None:
-        self.n_states, self.n_splits = n_states, n_splits
+        self.n_states = n_states
+        self.n_splits = n_splits
 
     def fit(self, words: np.ndarray, labels: np.ndarray) -> Self:
-        frames, self.classes_ = cepstra(words), np.unique(labels)
-        self._floor = 0.15 * frames.var(axis=(0, 1))
-        self._models = [self._fit_word(frames[labels == label]) for label in self.classes_]
+        frames = cepstra(words)
+        floor = _VARIANCE_FLOOR * frames.var(axis=(0, 1))
+        self.classes_ = np.unique(labels)
+        self._models = [self._fit_word(frames[labels == label], floor) for label in self.classes_]
         return self
 
-    def _fit_word(self, frames: np.ndarray) -> tuple[np.ndarray, ...]:
-        """Weights, means and variances, each (n_states, n_components, ...)."""
-        n_words, n_frames, size = frames.shape
-        flat, lengths = frames.reshape(-1, size), np.full(n_words, n_frames)
+    def _fit_word(self, words: np.ndarray, floor: np.ndarray) -> _Emissions:
+        n_words, n_frames, n_features = words.shape
+        frames = words.reshape(-1, n_features)
         states = np.tile(np.arange(n_frames) * self.n_states // n_frames, n_words)
-        shares = np.ones((len(flat), 1))
-        for round_ in range(3 * (self.n_splits + 1)):
-            belonging = (states[:, None] == np.arange(self.n_states))[..., None] * shares[:, None]
-            belonging = belonging.reshape(len(flat), -1).T
-            counts = belonging.sum(axis=1, keepdims=True) + 1e-6
-            means = belonging @ flat / counts
-            variances = np.maximum(belonging @ flat**2 / counts - means**2, self._floor)
-            weights, means, variances = (
-                part.reshape(self.n_states, shares.shape[1], -1)
-                for part in (counts, means, variances)
-            )
-            if round_ % 3 == 2 and round_ < 3 * self.n_splits:
-                nudge = 0.2 * np.sqrt(variances)
-                weights, variances = np.hstack([weights] * 2), np.hstack([variances] * 2)
-                means = np.hstack([means - nudge, means + nudge])
-            model = weights / weights.sum(axis=1, keepdims=True), means, variances
-            costs, parts = _emissions(flat, *model)
-            states = best_states(costs.reshape(n_words, n_frames, -1), lengths, 1).ravel()
-            shares = parts[:, states, np.arange(len(flat))].T
+        shares = np.ones((len(frames), 1))
+        n_rounds = _ROUNDS_PER_SPLIT * (self.n_splits + 1)
+        for number in range(1, n_rounds + 1):
+            check_interrupt()
+            model = self._estimate(frames, states, shares, floor)
+            if number % _ROUNDS_PER_SPLIT == 0 and number < n_rounds:
+                model = model.split()
+            costs, shares_by_state = model.score(frames)
+            states = _align(costs.reshape(n_words, n_frames, -1)).ravel()
+            shares = shares_by_state[:, states, np.arange(len(frames))].T
         return model
+
+    def _estimate(
+        self, frames: np.ndarray, states: np.ndarray, shares: np.ndarray, floor: np.ndarray
+    ) -> _Emissions:
+        """From each frame's state, and its shares among that state's components."""
+        in_state = states == np.arange(self.n_states)[:, None]
+        memberships = in_state[:, None] * shares.T  # (n_states, n_components, n_frames)
+        counts = memberships.sum(axis=2) + _LEAST_COUNT
+        means = memberships @ frames / counts[..., None]
+        variances = memberships @ frames**2 / counts[..., None] - means**2
+        weights = counts / counts.sum(axis=1, keepdims=True)
+        return _Emissions(weights, means, np.maximum(variances, floor))
 
     def log_likelihoods(self, words: np.ndarray) -> np.ndarray:
         """(n_words, n_classes), of the best path."""
-        frames, totals = cepstra(words), []
+        frames = cepstra(words)
+        n_words, n_frames, n_features = frames.shape
+        totals = []
         for model in self._models:
-            costs = _emissions(frames.reshape(-1, frames.shape[2]), *model)[0]
-            costs = costs.reshape(*frames.shape[:2], -1)
-            path = best_states(costs, np.full(len(frames), frames.shape[1]), 1)
-            totals.append(-np.take_along_axis(costs, path[..., None], 2).sum(axis=(1, 2)))
+            check_interrupt()
+            costs, _ = model.score(frames.reshape(-1, n_features))
+            costs = costs.reshape(n_words, n_frames, -1)
+            path_costs = np.take_along_axis(costs, _align(costs)[..., None], axis=2)
+            totals.append(-path_costs.sum(axis=(1, 2)))
         return np.transpose(totals)
 
     def predict(self, words: np.ndarray) -> np.ndarray:
         return self.classes_[self.log_likelihoods(words).argmax(axis=1)]
 
 
-def _emissions(
-    frames: np.ndarray, weights: np.ndarray, means: np.ndarray, variances: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """−log p(frame | state), (n_frames, n_states), and each component's share of it."""
-    offsets = np.log(weights[..., 0]) - (np.log(variances) + means**2 / variances).sum(axis=2) / 2
-    slopes = np.dstack([means / variances, -0.5 / variances]).transpose(1, 0, 2)
-    logs = slopes @ np.hstack([frames, frames**2]).T + offsets.T[..., None]
-    shares = softmax(logs, axis=0)
-    return (np.log(shares.max(axis=0)) - logs.max(axis=0)).T, shares
+def _align(costs: np.ndarray) -> np.ndarray:
+    n_words, n_frames, _ = costs.shape
+    return best_states(costs, np.full(n_words, n_frames), longest_jump=1)
 
 
 class FrameImputer:
@@ -94,12 +137,12 @@ class FrameImputer:
 
     def fit(self, words: np.ndarray) -> Self:
         frames = words.transpose(0, 2, 1).reshape(-1, N_BANDS)
-        frames = np.random.default_rng(0).permutation(frames)[:20_000]
+        frames = np.random.default_rng(0).permutation(frames)[:_MOST_FRAMES]
         mixture = GaussianMixture(
-            min(self.n_components, len(frames) // 20),
+            min(self.n_components, len(frames) // _FRAMES_PER_COMPONENT),
             covariance_type="diag",
-            tol=0.05,
-            reg_covar=0.3,
+            tol=_MIXTURE_TOLERANCE,
+            reg_covar=_ADDED_VARIANCE,
             init_params="k-means++",
             random_state=0,
         ).fit(frames)
@@ -109,28 +152,32 @@ class FrameImputer:
         return self
 
     def transform(self, noisy: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        heard, kept = (
-            part.transpose(1, 0, 2).reshape(N_BANDS, -1).astype("f") for part in (noisy, masks)
-        )
-        filled = heard.copy()
-        for start in range(0, heard.shape[1], _CHUNK):
-            part = np.s_[:, start : start + _CHUNK]
-            filled[part] = self._fill(heard[part], kept[part])
-        return filled.reshape(N_BANDS, len(noisy), -1).transpose(1, 0, 2).astype(float)
+        heard = np.hstack(list(noisy), dtype=np.float32)  # (n_bands, every word's frames)
+        kept = np.hstack(list(masks), dtype=np.float32)
+        filled = np.empty(heard.shape)
+        for start in range(0, heard.shape[1], _CHUNK_FRAMES):
+            check_interrupt()
+            chunk = np.s_[:, start : start + _CHUNK_FRAMES]
+            filled[chunk] = self._fill(heard[chunk], kept[chunk])
+        return np.array(np.hsplit(filled, len(noisy)))
 
     def _fill(self, heard: np.ndarray, kept: np.ndarray) -> np.ndarray:
         """A missing cell counts by the chance that speech lies below it (a logistic for Φ)."""
-        scores = (heard - self._means) / self._spreads
-        density = -0.5 * scores**2 - np.log(self._spreads)
-        below = -np.log(1 + np.exp(np.minimum(-1.7 * scores, 80)))
-        posterior = softmax(
-            (kept * density + (1 - kept) * below).sum(axis=1) + self._log_weights, axis=0
-        )
-        # The mean of that logistic, cut off at what was heard.
-        rise = np.clip(1.7 * scores, -15, 15)
-        shortfall = np.log1p(np.exp(rise)) * (1 + np.exp(-rise)) + np.maximum(1.7 * scores - 15, 0)
-        guess = heard - np.einsum("kbt,kt->bt", shortfall * self._spreads / 1.7, posterior)
+        z_scores = (heard - self._means) / self._spreads
+        logits = _LOGISTIC_SLOPE * z_scores
+        log_density = -0.5 * z_scores**2 - np.log(self._spreads)
+        log_below = -np.log(1 + np.exp(np.minimum(-logits, _LARGEST_EXPONENT)))
+        log_likelihoods = (kept * log_density + (1 - kept) * log_below).sum(axis=1)
+        posterior = softmax(log_likelihoods + self._log_weights, axis=0)
+        shortfall = _mean_shortfall(logits) * self._spreads / _LOGISTIC_SLOPE
+        guess = heard - np.einsum("kbt,kt->bt", shortfall, posterior)
         return kept * heard + (1 - kept) * np.maximum(guess, 0)
+
+
+def _mean_shortfall(bound: np.ndarray) -> np.ndarray:
+    """E[bound − z | z < bound] for a standard logistic z, which is softplus ÷ expit."""
+    near = np.clip(bound, -_LINEAR_BEYOND, _LINEAR_BEYOND)
+    return np.log1p(np.exp(near)) * (1 + np.exp(-near)) + np.maximum(bound - _LINEAR_BEYOND, 0)
 
 
 class MaskedNeighbours:
@@ -145,10 +192,13 @@ class MaskedNeighbours:
         return self
 
     def predict(self, noisy: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        rows, kept = noisy.reshape(len(noisy), -1), masks.reshape(len(masks), -1) * 1.0
+        rows = noisy.reshape(len(noisy), -1)
+        kept = masks.reshape(rows.shape).astype(float)
+        # Squared distances, less each row's own norm, which does not change the order.
         distances = kept @ (self._rows**2).T - 2 * (kept * rows) @ self._rows.T
         nearest = np.argsort(distances, axis=1, kind="stable")[:, : self.k]
         votes = np.zeros((len(rows), len(self.classes_)))
-        for rank, neighbours in enumerate(nearest.T):
-            votes[np.arange(len(rows)), self._labels[neighbours]] += 1 / (rank + 2)
+        for rank, neighbours in enumerate(nearest.T, 1):
+            # The second and third together outvote the first.
+            votes[np.arange(len(rows)), self._labels[neighbours]] += 1 / (rank + 1)
         return self.classes_[votes.argmax(axis=1)]

@@ -6,37 +6,47 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
-from scipy import fft, ndimage, signal
+from scipy import fft
 
 from .audio import RATE
+from .endpoints import find_word as find_word
+from .levels import band_level as band_level
 
-N_BANDS, N_FRAMES, HOP = 23, 35, 80
-FLOOR = 0.1
-_CROPS = np.array([[0, 1], [0.12, 1], [0, 0.85]])
-_WINDOW = signal.get_window("hann", 200)
-_N_FFT, _PREEMPHASIS = 256, 0.97
-_TELEPHONE_BAND = signal.butter(4, (300, 3400), "bandpass", fs=RATE, output="sos")
+N_BANDS = 23  # as in the paper
+N_FRAMES = 35  # as in the paper: every word is stretched to this length
+HOP = 80  # samples, 10 ms
+FLOOR = 0.1  # of power relative to the word's level; fainter cells all look like silence
+_WINDOW_SAMPLES = 200  # 25 ms
+_WINDOW = np.hanning(_WINDOW_SAMPLES + 1)[:-1]  # periodic
+_N_FFT = 256
+_PREEMPHASIS = 0.97  # tilts the spectrum up by 6 dB an octave, which evens out speech
+_LOWEST_HZ = 64  # above mains hum
+_MEL_KNEE_HZ = 700  # the mel scale is linear in log(1 + f / knee)
+_CROPS = np.array([[0, 1], [0.12, 1], [0, 0.85]])  # as shares: whole, less onset, less tail
+_TINY = 1e-300  # keeps silence from dividing by zero
+_LEAST_OVERLAP = 1e-6  # of squared windows, which reach zero at the ends
 
 
 @cache
 def band_edges() -> np.ndarray:
     """In Hz; band i rises from edge i to its centre, edge i + 1, and falls to edge i + 2."""
-    # librosa's own filters and STFT would compile numba kernels for 20 s on first use.
-    from librosa import mel_frequencies
-
-    return mel_frequencies(N_BANDS + 2, fmin=64, fmax=RATE / 2, htk=True)
+    shifted = np.geomspace(_MEL_KNEE_HZ + _LOWEST_HZ, _MEL_KNEE_HZ + RATE / 2, N_BANDS + 2)
+    return shifted - _MEL_KNEE_HZ
 
 
 @cache
 def _filters() -> np.ndarray:
-    bins, edges = fft.rfftfreq(_N_FFT, 1 / RATE), band_edges()
+    """(n_bands, n_bins) triangles."""
+    bins = fft.rfftfreq(_N_FFT, 1 / RATE)
+    edges = band_edges()
     return np.array([np.interp(bins, edges[i : i + 3], [0, 1, 0]) for i in range(N_BANDS)])
 
 
 def _spectrum(wave: np.ndarray) -> np.ndarray:
-    padded = np.zeros(len(wave) + len(_WINDOW))
-    padded[len(_WINDOW) // 2 :][: len(wave)] = wave
-    return fft.rfft(sliding_window_view(padded, len(_WINDOW))[::HOP] * _WINDOW, _N_FFT).T
+    """(n_bins, n_frames); frame t is centred on sample t × HOP."""
+    margin = np.zeros(_WINDOW_SAMPLES // 2)
+    frames = sliding_window_view(np.concatenate([margin, wave, margin]), _WINDOW_SAMPLES)[::HOP]
+    return fft.rfft(frames * _WINDOW, _N_FFT).T
 
 
 def mel_power(wave: np.ndarray) -> np.ndarray:
@@ -49,10 +59,10 @@ def stretch(spectrogram: np.ndarray, n_frames: int = N_FRAMES) -> np.ndarray:
     """Interpolate to a fixed number of frames."""
     last = spectrogram.shape[1] - 1
     times = np.linspace(0, last, n_frames)
-    before, share = times.astype(int), times % 1
-    return (
-        spectrogram[:, before] * (1 - share) + spectrogram[:, np.minimum(before + 1, last)] * share
-    )
+    before = times.astype(int)
+    after = np.minimum(before + 1, last)
+    share = times - before
+    return spectrogram[:, before] * (1 - share) + spectrogram[:, after] * share
 
 
 def compress(power: np.ndarray) -> np.ndarray:
@@ -89,38 +99,19 @@ def _word_power(wave: np.ndarray) -> np.ndarray:
     return mel_power(word / band_level(word))
 
 
-def find_word(wave: np.ndarray, floor_db: float = 30) -> slice:
-    """The samples of a clean recording's word: those within `floor_db` of its loudest 10 ms.
-
-    In a long clip a steady hiss raises that floor, and a far-off click is not part of the word.
-    """
-    power = ndimage.uniform_filter1d(
-        np.square(wave - np.partition(wave, len(wave) // 2)[len(wave) // 2]), HOP, mode="constant"
-    )
-    floor = power.max() * 10 ** (-floor_db / 10)
-    sounding = power[power > 1e-9 * power.max()]
-    hiss = np.sort(sounding[::HOP])[len(sounding) * 3 // (20 * HOP)] if len(sounding) else 0.0
-    if np.count_nonzero(sounding < 2 * hiss) > 0.3 * RATE:
-        floor = np.clip(4 * hiss, floor, power.max() / 30)
-    loud = np.flatnonzero(power >= floor)
-    bursts = np.split(loud, np.flatnonzero(np.diff(loud) > 0.35 * RATE) + 1)
-    word = max(bursts, key=lambda burst: power[burst].sum())
-    audible = word[0] + np.flatnonzero(wave[word[0] : word[-1] + 1])
-    return slice(int(audible[0]), int(audible[-1]) + 1) if len(audible) else slice(0, len(wave))
-
-
-def band_level(wave: np.ndarray) -> float:
-    """The RMS level in the telephone band, 300 to 3,400 Hz."""
-    return float(signal.sosfilt(_TELEPHONE_BAND, wave).std())
-
-
 def resynthesize(wave: np.ndarray, power: np.ndarray) -> np.ndarray:
     """The wave, filtered so that no cell of its `mel_power` is louder than `power`."""
-    kept = np.minimum(power / (mel_power(wave) + 1e-300), 1)
-    gains = _filters().T @ np.sqrt(kept) / np.maximum(_filters().sum(axis=0), 1e-9)[:, None]
-    frames = fft.irfft((_spectrum(wave) * gains).T)[:, : len(_WINDOW)] * _WINDOW
-    places = (np.arange(len(frames))[:, None] * HOP + np.arange(len(_WINDOW))).ravel()
+    band_gains = np.sqrt(np.minimum(power / (mel_power(wave) + _TINY), 1))
+    coverage = _filters().sum(axis=0)[:, None]
+    bin_gains = _filters().T @ band_gains / (coverage + _TINY)
+    frames = fft.irfft((_spectrum(wave) * bin_gains).T)[:, :_WINDOW_SAMPLES]
+    return _overlap_add(frames)[: len(wave)]
+
+
+def _overlap_add(frames: np.ndarray) -> np.ndarray:
+    """The wave whose windowed frames are nearest to these, by least squares."""
+    starts = HOP * np.arange(len(frames))
+    places = (starts[:, None] + np.arange(_WINDOW_SAMPLES)).ravel()
+    total = np.bincount(places, (frames * _WINDOW).ravel())
     overlap = np.bincount(places, np.tile(_WINDOW**2, len(frames)))
-    return (np.bincount(places, frames.ravel()) / (overlap + 1e-6))[len(_WINDOW) // 2 :][
-        : len(wave)
-    ]
+    return (total / (overlap + _LEAST_OVERLAP))[_WINDOW_SAMPLES // 2 :]

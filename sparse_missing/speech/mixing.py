@@ -7,9 +7,13 @@ import numpy as np
 from scipy import fft
 
 from .audio import RATE
-from .features import band_level, find_word
+from .endpoints import find_word
+from .levels import band_level
 
-_TALKERS = 8
+_TALKERS = 8  # in babble: enough that no one word stands out
+_BABBLE_WORDS = 150  # about a minute of speech for each talker to draw on
+_PINK_KNEE_HZ = 20  # below it the spectrum is flat, so that the power is finite
+_CAR_KNEE_HZ = 120  # above it a cabin's rumble falls by 6 dB an octave
 
 
 class Mixture(NamedTuple):
@@ -27,40 +31,51 @@ class Mixture(NamedTuple):
 def mix(
     wave: np.ndarray, noise: np.ndarray, snr_db: float, *, margin: float = 0.3, seed: Any = 0
 ) -> Mixture:
-    """The word, with `margin` seconds on each side, in a random excerpt of the noise.
+    """The word or phrase, with `margin` seconds on each side, in a random excerpt of the noise.
 
     SNR compares the word alone with the excerpt, in the telephone band. Infinity adds no noise.
     """
     if np.isnan(snr_db) or snr_db == -np.inf:
         raise ValueError(f"snr_db must be a number of decibels or infinity, not {snr_db}.")
-    word, pad = wave[find_word(wave)], round(margin * RATE)
-    speech = np.pad(word, pad)
+    word = wave[find_word(wave)]
+    n_margin = round(margin * RATE)
+    speech = np.pad(word, n_margin)
     start = np.random.default_rng(seed).integers(max(len(noise) - len(speech), 1))
     excerpt = noise.take(np.arange(start, start + len(speech)), mode="wrap")
     if not excerpt.any():
         raise ValueError(f"The noise is silent from {start / RATE:.1f} s on, so no SNR can be set.")
     gain = band_level(word) / band_level(excerpt) * 10 ** (-snr_db / 20)
-    return Mixture(speech, gain * excerpt, slice(pad, pad + len(word)))
+    return Mixture(speech, gain * excerpt, slice(n_margin, n_margin + len(word)))
 
 
 def make_noise(
     kind: str, *, seconds: float = 20, words: Sequence[np.ndarray] = (), seed: Any = 0
 ) -> np.ndarray:
     """Synthetic "white", "pink" or "car" noise, or "babble" made of eight streams of `words`."""
-    rng, length = np.random.default_rng(seed), round(seconds * RATE)
+    rng = np.random.default_rng(seed)
+    length = round(seconds * RATE)
     hertz = fft.rfftfreq(length, 1 / RATE)
-    shapes = {"white": 1.0, "pink": (hertz + 20) ** -0.5, "car": 1 / np.hypot(hertz, 120)}
-    if kind in shapes:
-        noise = fft.irfft(fft.rfft(rng.standard_normal(length)) * shapes[kind], length)
+    gains = {
+        "white": 1.0,
+        "pink": 1 / np.sqrt(hertz + _PINK_KNEE_HZ),
+        "car": 1 / np.hypot(hertz, _CAR_KNEE_HZ),
+    }
+    if kind in gains:
+        noise = fft.irfft(fft.rfft(rng.standard_normal(length)) * gains[kind], length)
     elif kind == "babble" and len(words):
-        picks = [words[i][find_word(words[i])] for i in rng.integers(len(words), size=150)]
-        picks = [word / word.std() for word in picks]
-        streams = (
-            np.concatenate([picks[i] for i in rng.permutation(150)]) for _ in range(_TALKERS)
-        )
-        noise = np.sum([np.resize(stream, length) for stream in streams], axis=0)
+        noise = _babble(words, length, rng)
     else:
-        raise ValueError(
-            f'kind must be one of {list(shapes)}, or "babble" with words; not {kind!r}.'
-        )
+        raise ValueError(f'kind must be one of {list(gains)} or "babble" with words, not {kind!r}.')
     return noise / noise.std()
+
+
+def _babble(waves: Sequence[np.ndarray], length: int, rng: np.random.Generator) -> np.ndarray:
+    words = []
+    for place in rng.integers(len(waves), size=_BABBLE_WORDS):
+        word = waves[place][find_word(waves[place])]
+        words.append(word / word.std())
+    babble = np.zeros(length)
+    for _ in range(_TALKERS):
+        stream = np.concatenate([words[place] for place in rng.permutation(_BABBLE_WORDS)])
+        babble += np.resize(stream, length)
+    return babble

@@ -10,6 +10,9 @@ from .features import HOP, band_level, compress, expand, mel_power, resynthesize
 from .mixing import Mixture
 
 MASKS = ("oracle", "estimated", "soft", "random", "block")
+_MOST_CHANGE = np.log(4)  # 6 dB, in the features' units; damage that moves a cell more spoils it
+_SPOILT_NOISE = 1e30  # the power of a noise that drowns any speech
+_FILLER_GAIN = 100  # of white noise, over the word's level: louder than speech in any band
 
 
 @dataclass
@@ -21,22 +24,37 @@ class Observation:
     level: float
     noisy: np.ndarray
     mask: np.ndarray
+    lost: np.ndarray | None = None
+    """True where sound was taken away, as by a dropout, so that what was heard bounds nothing."""
 
     @property
     def masked(self) -> np.ndarray:
         return np.where(self.mask > 0, self.noisy, np.nan)
 
+    @property
+    def upper(self) -> np.ndarray:
+        """Noise only adds, so speech is no louder than what was heard, unless sound was lost."""
+        return self.noisy if self.lost is None else np.where(self.lost, np.inf, self.noisy)
+
     def impute(self, reconstruction: np.ndarray, bounded: bool = True) -> np.ndarray:
-        """Eq. 6: trusted cells stay. Speech is no louder than what was heard, if `bounded`."""
+        """Eq. 6: trusted cells stay, and the rest are filled in, up to `upper` if `bounded`."""
         fill = reconstruction.reshape(self.noisy.shape)
-        fill = np.clip(fill, 0, self.noisy if bounded else None)
+        fill = np.clip(fill, 0, self.upper if bounded else None)
         return self.mask * self.noisy + (1 - self.mask) * fill
 
     def restore(self, imputed: np.ndarray) -> np.ndarray:
-        """The noisy wave, filtered down to the imputed spectrogram and silent outside the word."""
+        """The noisy wave, filtered down to the imputed spectrogram and silent outside the word.
+
+        Lost cells have no sound to filter, so they are whispered: filled with filtered noise.
+        """
         word = self.wave[self.word]
-        power = stretch(expand(imputed), len(word) // HOP + 1) * self.level**2
-        return np.pad(resynthesize(word, power), (self.word.start, len(self.wave) - self.word.stop))
+        power = expand(imputed) * self.level**2
+        n_frames = len(word) // HOP + 1
+        restored = resynthesize(word, stretch(power, n_frames))
+        if self.lost is not None and self.lost.any():
+            filler = np.random.default_rng(0).normal(0, _FILLER_GAIN * self.level, len(word))
+            restored += resynthesize(filler, stretch(power * self.lost, n_frames))
+        return np.pad(restored, (self.word.start, len(self.wave) - self.word.stop))
 
 
 def observe(
@@ -44,39 +62,61 @@ def observe(
     mask: str = "oracle",
     *,
     density: float | None = None,
-    threshold_db: float = 0,
+    threshold_db: float | None = None,
+    damaged: np.ndarray | None = None,
     seed: Any = 0,
 ) -> Observation:
     """Features and a mask, given the true endpoints and gain: oracle knowledge, whatever the mask.
 
-    "estimated" and "soft" masks learn the noise from the margins. With no `density`, "random" and
-    "block" keep as many cells as the oracle mask would, at its local SNR of `threshold_db`.
+    Parameters
+    ----------
+    mask
+        One of `MASKS`. "estimated" and "soft" learn the noise from the margins. "random" and
+        "block" keep as many cells as the oracle mask would.
+    density
+        The share of cells to keep, in place of a threshold.
+    threshold_db
+        The local SNR above which a cell is kept: by default 0, or 3 where it is estimated.
+    damaged
+        What was heard in place of `mixture.wave`, as from `add_damage`. The oracle mask then also
+        drops the cells that the damage changed.
     """
-    wave, word = mixture.wave, mixture.word
-    level = band_level(mixture.speech[word])
-
-    def power(part: np.ndarray) -> np.ndarray:
-        return stretch(mel_power(part[word] / level))
-
-    noisy = power(wave)
-    if mask in ("estimated", "soft"):
-        if not word.start:
-            raise ValueError("An estimated mask needs a margin to learn the noise from.")
-        margins = np.hstack(
-            [mel_power(part / level) for part in (wave[: word.start], wave[word.stop :])]
-        )
-        kept = (
-            masks.estimated_mask(noisy, margins, density=density)
-            if mask == "estimated"
-            else masks.soft_mask(masks.estimate_snr(noisy, margins), density=density)
-        )
-    elif mask in MASKS:
-        kept = masks.oracle_mask(
-            power(mixture.speech), power(mixture.noise), threshold_db=threshold_db, density=density
-        )
-        if mask != "oracle":
-            draw = masks.random_mask if mask == "random" else masks.block_mask
-            kept = draw(noisy.shape, kept.mean(), seed=seed)
-    else:
+    if mask not in MASKS:
         raise ValueError(f"mask must be one of {MASKS}, not {mask!r}.")
-    return Observation(wave, word, level, compress(noisy), kept * 1.0)
+    wave = mixture.wave if damaged is None else damaged
+    word = mixture.word
+    level = band_level(mixture.speech[word])
+    options = {} if threshold_db is None else {"threshold_db": threshold_db}
+
+    def power(sound: np.ndarray) -> np.ndarray:
+        return stretch(mel_power(sound[word] / level))
+
+    heard = power(wave)
+    noisy = compress(heard)
+    if mask in ("estimated", "soft"):
+        noise_alone = _margin_power(wave / level, word)
+        if mask == "estimated":
+            kept = masks.estimated_mask(heard, noise_alone, density=density, **options)
+        else:
+            snr_db = masks.estimate_snr(heard, noise_alone)
+            kept = masks.soft_mask(snr_db, density=density, **options)
+        return Observation(wave, word, level, noisy, kept.astype(float))
+
+    noise = power(mixture.noise)
+    lost = None
+    if damaged is not None:
+        change = noisy - compress(power(mixture.wave))
+        noise = np.where(abs(change) > _MOST_CHANGE, _SPOILT_NOISE, noise)
+        lost = change < -_MOST_CHANGE
+    kept = masks.oracle_mask(power(mixture.speech), noise, density=density, **options)
+    if mask == "random":
+        kept = masks.random_mask(noisy.shape, kept.mean(), seed=seed)
+    elif mask == "block":
+        kept = masks.block_mask(noisy.shape, kept.mean(), seed=seed)
+    return Observation(wave, word, level, noisy, kept.astype(float), lost)
+
+
+def _margin_power(wave: np.ndarray, word: slice) -> np.ndarray:
+    if not word.start:
+        raise ValueError("An estimated mask needs a margin to learn the noise from.")
+    return np.hstack([mel_power(wave[: word.start]), mel_power(wave[word.stop :])])

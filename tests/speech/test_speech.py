@@ -1,12 +1,15 @@
 """The front end and the paper's baseline, on synthetic speech."""
 
+from itertools import count, product
+
 import librosa
 import numpy as np
 import pytest
-from scipy import signal, stats
+from scipy import signal
 
 from sparse_missing import datasets, speech
-from sparse_missing.speech.recognizer.matching import gaussian_distances
+from sparse_missing.speech.cache import cached_arrays
+from sparse_missing.speech.viterbi import best_states
 
 DIGITS, WHITE = datasets.load_synthetic_digits(), datasets.load_noise("white")
 WAVE = DIGITS.waves[7]
@@ -60,26 +63,41 @@ def test_restoring_with_the_clean_spectrogram_removes_most_noise():
     assert np.var((restored - mixture.speech)[mixture.word]) < 0.3 * np.var(mixture.noise)
 
 
-def test_the_likelihood_kernel_matches_scipy():
-    rng = np.random.default_rng(0)
-    frames, mean, presence = (
-        rng.normal(size=(46, 70)),
-        rng.normal(size=(1, 46)),
-        rng.random((1, 46)),
-    )
-    own, noise = (np.cov(rng.normal(size=(46, 200))) for _ in range(2))
-    squares, volumes = gaussian_distances(
-        frames, mean, own[None], presence, noise, np.full((1, 46), 0.1)
-    )
-    covariance = (
-        presence.T * own * presence + (1 - presence).T * noise * (1 - presence) + 0.1 * np.eye(46)
-    )
-    for half, size in enumerate((23, 46)):
-        expected = stats.multivariate_normal(mean[0, :size], covariance[:size, :size]).logpdf(
-            frames[:size].T
-        )
-        ours = -(squares[half, 0] + volumes[half, 0] + size * np.log(2 * np.pi)) / 2
-        np.testing.assert_allclose(ours, expected, rtol=1e-4)
+@pytest.mark.parametrize("kind", speech.MASKS)
+def test_a_higher_threshold_keeps_fewer_cells_of_every_mask(kind):
+    mixture = speech.mix(WAVE, WHITE, 5)
+    low, high = (speech.observe(mixture, kind, threshold_db=db).mask.mean() for db in (-3, 9))
+    assert low > speech.observe(mixture, kind).mask.mean() > high
+
+
+def test_a_phrase_is_kept_whole_and_a_click_is_not():
+    four, two, three = (DIGITS.waves[i][speech.find_word(DIGITS.waves[i])] for i in (4, 2, 3))
+    pause = np.zeros(4000)
+    phrase = np.concatenate([four, pause, two / 3, pause, three])
+    click = abs(four).max() * np.tile([1.0, -1.0], 40)
+    clip = np.concatenate([pause, phrase, pause, click, pause])
+    found = speech.find_word(clip)
+    assert (found.start, found.stop) == pytest.approx((4000, 4000 + len(phrase)), abs=400)
+    assert len(speech.mix(clip, WHITE, 10, margin=0).wave) == found.stop - found.start
+
+
+def test_viterbi_finds_the_cheapest_left_to_right_path():
+    costs = np.random.default_rng(0).random((6, 3))
+    paths = [np.cumsum(steps) for steps in product([0, 1], repeat=6) if sum(steps) == 2]
+    best = min(paths, key=lambda path: costs[np.arange(6), path].sum())
+    assert best_states(costs[None], np.array([6]), 1)[0].tolist() == best.tolist()
+
+
+def test_cached_arrays_are_made_again_for_another_key_or_a_broken_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path)
+    numbers = count()
+
+    def served(key):
+        return cached_arrays("test", key, lambda: {"n": np.array(next(numbers))})["n"]
+
+    assert [served("a"), served("a"), served("b")] == [0, 0, 1]
+    (tmp_path / "speech" / "test.npz").write_bytes(b"PK\3\4")
+    assert served("b") == 2
 
 
 def test_the_bundled_test_voices_are_unheard():
