@@ -124,7 +124,9 @@ def splits(library: Path) -> Iterator[Split]:
                 tests = np.array_split(order, FOLDS)
             for test in tests:
                 train = order[~np.isin(order, test)][:n_train]
-                yield Split(size, name, (X.iloc[train], y.iloc[train]), (X.iloc[test], y.iloc[test]))
+                yield Split(
+                    size, name, (X.iloc[train], y.iloc[train]), (X.iloc[test], y.iloc[test])
+                )
 
 
 def score(build: Callable[[], Any], all_splits: list[Split]) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """What the estimators share: reading X and y, class weights, and answers about single rows."""
 
-import warnings
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field
@@ -15,14 +14,15 @@ from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
+from ..runtime.notices import warn
 from ..runtime.progress import progress
-from ..tables.encoding import IDENTIFIER, Cells, Table, TableEncoder, as_table
+from ..tables.encoding import Cells, ColumnWarning, Table, as_table
+from ..tables.fitting import fit_encoder
 from . import answers
+from .completion import Completer
 from .labels import read_labels
 
 Fit = TypeVar("Fit", bound=Callable[..., Any])
-# The stack level of the user's call, from a function that `fit` reaches in two steps.
-FIT_CALLER = 5
 
 
 class LeftOutWarning(UserWarning):
@@ -79,24 +79,34 @@ class TableEstimator(BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
-    def _learn_columns(self, table: Table, keep_constant: bool = False) -> Cells:
-        encoder = self.encoder_ = TableEncoder(table, type(self).__name__, keep_constant)
-        self.n_features_in_, self.left_out_ = len(encoder.names), encoder.left_out
-        self.__dict__.pop("feature_names_in_", None)
+    def _learn_columns(
+        self,
+        table: Table,
+        keep_constant: bool = False,
+        labels: np.ndarray | None = None,
+        groups: np.ndarray | None = None,
+    ) -> Cells:
+        """Describe the columns, and give the cells to train on."""
+        encoder, cells = fit_encoder(
+            table, labels, groups, owner=type(self).__name__, keep_constant=keep_constant
+        )
+        self.encoder_ = encoder
+        self.n_features_in_ = len(encoder.names)
+        self.left_out_ = encoder.left_out
         if all(isinstance(name, str) for name in encoder.names):
             self.feature_names_in_ = np.array(encoder.names, object)
-        if names := self._identifiers():
-            message = f"Left out, as {IDENTIFIER}: {names}."
-            warnings.warn(message, LeftOutWarning, stacklevel=FIT_CALLER)
-        return encoder.release_training_cells()
-
-    def _identifiers(self) -> list[Any]:
-        return [name for name, reason in self.left_out_.items() if reason == IDENTIFIER]
+        for notice in encoder.notices:
+            warn(notice, LeftOutWarning)
+        return cells
 
     def _read(self, X: Any) -> tuple[Table, Cells]:
+        """A later table and its cells, checked against the training table."""
         check_is_fitted(self, "model_")
         table = as_table(X)
-        return table, self.encoder_.encode(table)
+        cells = self.encoder_.encode(table)
+        for finding in self.encoder_.check(table, cells):
+            warn(finding, ColumnWarning)
+        return table, cells
 
     def _rng(self) -> np.random.Generator:
         return np.random.default_rng(check_random_state(self.random_state).randint(2**31))
@@ -125,7 +135,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         self.n_unlabelled_, index = int((~labelled).sum()), row_index(table)
         if self.n_unlabelled_:
             message = f"Left out {self.n_unlabelled_} rows that have no label."
-            warnings.warn(message, LeftOutWarning, stacklevel=3)
+            warn(message, LeftOutWarning)
             table, index = table[labelled], index[labelled]
         self.class_prior_ = np.bincount(labels) / len(labels)
         self.class_weight_ = compute_class_weight(
@@ -190,7 +200,10 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         step = max(2000 // max(bits.shape[1], 1), 1)
         for start in progress(range(0, len(bits) if self.model_ else 0, step), "Weighing gaps"):
             part = cells.take(slice(start, start + step))
-            plausible = self.model_.completer.plausible_values(part.values)
+            model = self.model_
+            completer = Completer.from_values(model.values, self.encoder_.n_levels, model.labels)
+            draws = completer.draw_values(part.values, model.probabilities(part))
+            plausible = np.sort(draws.transpose(0, 2, 1))
             bits[start : start + step] = answers.information(self._probabilities, part, plausible)
         return self._by_attribute(bits, row_index(table), np.nan)
 

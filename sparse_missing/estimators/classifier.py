@@ -24,7 +24,7 @@ from .explanation import (
     rows_per_batch,
 )
 from .labels import read_weights, split_labelled
-from .training import read_class_weights, read_labelled_table, warn_of_repeated_identifiers
+from .training import read_class_weights, read_labelled_table
 
 # Means over rows are taken on a sample: these leave a standard error of a few per cent.
 _IMPORTANCE_ROWS = 1000
@@ -48,9 +48,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         self.n_unlabelled_ = given.n_unlabelled
         self.class_prior_ = np.bincount(given.labels, given.weights) / given.weights.sum()
         self.class_weight_ = read_class_weights(self.class_weight, self.classes_, self.class_prior_)
-        cells = self._learn_columns(given.table, keep_constant)
-        if groups is None:
-            warn_of_repeated_identifiers(given.table, self._identifiers())
+        cells = self._learn_columns(given.table, keep_constant, given.labels, given.groups)
         sample = merge_copies(cells, given.labels, given.weights, given.groups, given.index)
         return replace(sample, rows=given.rows[sample.rows])
 

@@ -1,12 +1,38 @@
-"""Plausible ways to complete a row, drawn from mixtures fitted to the training rows."""
+"""Plausible ways to complete a row, drawn from mixtures fitted to the training rows.
+
+`columns` is (n_columns, n_rows) of codes, and a posterior is (n_components, n_rows).
+"""
+
+from typing import Self
 
 import numpy as np
+from scipy import sparse
 
-from ..solvers.maxent.mixture import Mixtures
-from ..tables.binning import NO_VALUE, Bins
+from ..runtime.interrupts import check_interrupt
+from ..solvers.maxent.designs import BinnedDesign
+from ..solvers.maxent.lookup import BinTable
+from ..solvers.maxent.mixture import fit_mixtures
+from ..solvers.maxent.sampling import fill_gaps, quantiles
+from ..tables.binning import CODE, NO_VALUE, Bins
+from .bases import hats
 
+N_DRAWS = 64
+# Each run of this many draws covers a cell's whole distribution, so the first run can serve alone.
+FEW_DRAWS = 16
+# Knots in a component's distribution of a number.
 _KNOTS = 8
-_MOST_DRAWS = N_DRAWS = 64
+# A row's posterior costs as much as there are components.
+_MOST_COMPONENTS = 500
+# Fewer in a wide table: components times bins, of which several float32 arrays are made.
+_MOST_COMPONENT_BINS = 2_000_000
+# EM's work is rows times components, and more rows than this hardly change the mixtures.
+_MOST_ROWS = 10_000
+# Rows whose posteriors are held at once: a few MB, which stay in the cache.
+BLOCK_ROWS = 1_000
+# Bins of a number, where the model that asks has none of its own.
+_NUMBER_BINS = 32
+# Keeps a class drawable that the mixtures rule out but the classifier does not.
+_LEAST_POSTERIOR = 1e-30
 
 
 class Completer:
@@ -15,21 +41,28 @@ class Completer:
     def __init__(
         self,
         bins: Bins,
-        codes: np.ndarray,
+        columns: np.ndarray,
         labels: np.ndarray,
         n_classes: int,
+        weights: np.ndarray,
         rng: np.random.Generator,
     ) -> None:
         self._bins = bins
-        self._hats, owners = bins.hats(_KNOTS)
-        self.mixtures = Mixtures(bins.features(codes, self._hats), owners, labels, n_classes, rng)
-        # Sorted by class, evenly spaced draws give each class its share.
-        self._order = np.argsort(self.mixtures.labels, kind="stable")
-        per_knot = self.mixtures.levels / (bins.shares @ self._hats + 1e-12)
-        chances = (self._hats @ per_knot.T).T * bins.shares
-        self._draws = np.empty((len(bins.ordered), len(chances), _MOST_DRAWS), np.uint8)
-        for place, column in enumerate(np.split(chances, bins.starts[1:-1], axis=1)):
-            self._draws[place] = _spread(column, _MOST_DRAWS)[:, rng.permutation(_MOST_DRAWS)]
+        basis, owners = hats(bins, _KNOTS)
+        rows, row_weights = _stratified_sample(labels, weights, rng)
+        counts = BinnedDesign(columns.take(rows, axis=1), bins.starts, basis)
+        most_components = int(np.clip(_MOST_COMPONENT_BINS // bins.size, 1, _MOST_COMPONENTS))
+        mixtures = fit_mixtures(counts, owners, labels[rows], row_weights, most_components, rng)
+        self._mixtures = mixtures
+        self._log_likelihoods = BinTable(basis @ np.log(mixtures.levels), bins.starts)
+        is_of_class = mixtures.labels == np.arange(n_classes)[:, None]
+        self._class_of_component = sparse.csr_array(is_of_class, dtype=np.float32)
+        # In order of class, evenly spaced draws give each class its share.
+        self._by_class = np.argsort(mixtures.labels, kind="stable")
+        # A knot's probability is shared among its bins as the whole table's rows are.
+        densities = mixtures.levels / (bins.shares @ basis)[:, None].astype(np.float32)
+        chances = (basis @ densities) * bins.shares[:, None].astype(np.float32)
+        self._stock = _draw_stock(np.split(chances, bins.starts[1:-1]), rng)
 
     @classmethod
     def from_values(
@@ -38,57 +71,76 @@ class Completer:
         n_levels: np.ndarray,
         labels: np.ndarray,
         weights: np.ndarray | None = None,
-    ) -> "Completer":
-        bins = Bins(values, n_levels, 32)
-        return cls(bins, bins.codes(values), labels, labels.max() + 1, np.random.default_rng(0))
+    ) -> Self:
+        bins = Bins(values, n_levels, _NUMBER_BINS)
+        weights = np.ones(len(labels)) if weights is None else weights
+        rng = np.random.default_rng(0)
+        return cls(bins, bins.columns(values), labels, labels.max() + 1, weights, rng)
 
-    def draw_values(self, values: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-        """(n_rows, N_DRAWS, n_columns): completions whose classes have these probabilities."""
-        codes = self._bins.codes(values)
-        posterior = self.posterior(codes) + 1e-30
-        posterior *= (probabilities.T / self.mixtures.classes(posterior).clip(1e-30))[
-            self.mixtures.labels
-        ]
-        draws = self.complete(codes, posterior, N_DRAWS).transpose(1, 2, 0)
-        return self._bins.centres[draws + self._bins.starts[:-1]]
+    def posterior(self, columns: np.ndarray, labels: np.ndarray | None = None) -> np.ndarray:
+        return self._mixtures.posterior(self._log_likelihoods.sums(columns), labels)
 
-    def posterior(self, codes: np.ndarray, labels: np.ndarray | None = None) -> np.ndarray:
-        return self.mixtures.posterior(self._bins.features(codes, self._hats), labels)
+    def class_probabilities(self, posterior: np.ndarray) -> np.ndarray:
+        """(n_classes, n_rows), by the mixtures alone."""
+        return self._class_of_component @ posterior
 
-    def complete(self, codes: np.ndarray, posterior: np.ndarray, n_draws: int) -> np.ndarray:
-        """(n_columns, n_rows, n_draws) of codes, equal to the row's wherever it has a value."""
-        components = self._order[_spread(posterior[self._order].T, n_draws)]
-        slots = np.arange(n_draws) + components * _MOST_DRAWS
-        return self._fill(codes, slots)
+    def pick(self, posterior: np.ndarray, n_draws: int) -> np.ndarray:
+        """(n_rows, n_draws): evenly spread completions of each row, as `fill` takes them."""
+        draws = np.arange(n_draws)
+        components = self._by_class[quantiles(posterior[self._by_class], (draws + 0.5) / n_draws)]
+        return components * N_DRAWS + draws
+
+    def fill(self, columns: np.ndarray, picks: np.ndarray) -> np.ndarray:
+        """(n_columns, n_rows * n_draws) of codes, equal to the row's wherever it has a value."""
+        return fill_gaps(columns, self._stock, picks)
 
     def complete_at_random(
-        self, codes: np.ndarray, labels: np.ndarray, rng: np.random.Generator
+        self, columns: np.ndarray, labels: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
         """One completion of each training row, given its class too."""
-        reach = self.posterior(codes, labels).cumsum(axis=0)
-        components = (reach < rng.random(len(codes)) * reach[-1]).sum(axis=0)
-        slots = rng.integers(_MOST_DRAWS, size=len(codes)) + components * _MOST_DRAWS
-        return self._fill(codes, slots[:, None])[:, :, 0].T
+        picks = rng.integers(N_DRAWS, size=(len(labels), 1))
+        incomplete = np.flatnonzero((columns == NO_VALUE).any(axis=0))
+        for first in range(0, len(incomplete), BLOCK_ROWS):
+            check_interrupt()
+            rows = incomplete[first : first + BLOCK_ROWS]
+            posterior = self.posterior(columns.take(rows, axis=1), labels[rows])
+            picks[rows] += N_DRAWS * quantiles(posterior, rng.random((len(rows), 1)))
+        return self.fill(columns, picks)
 
-    def plausible_values(self, values: np.ndarray) -> np.ndarray:
-        """(n_rows, n_columns, n_draws): equally likely values of each cell, given the row."""
-        codes = self._bins.codes(values)
-        draws = np.sort(self.complete(codes, self.posterior(codes), _MOST_DRAWS))
-        # Four values stand for a number, as each distinct one costs a prediction.
-        ordered, step = self._bins.ordered, _MOST_DRAWS // 4
-        draws[ordered] = draws[ordered, :, step // 2 :: step].repeat(step, axis=2)
-        return self._bins.centres[draws.transpose(1, 0, 2) + self._bins.starts[:-1, None]]
-
-    def _fill(self, codes: np.ndarray, slots: np.ndarray) -> np.ndarray:
-        filled = np.repeat(codes.T[:, :, None], slots.shape[1], axis=2)
-        places, rows = np.nonzero(codes.T == NO_VALUE)
-        filled[places, rows] = self._draws.take(slots[rows] + places[:, None] * self._draws[0].size)
-        return filled
+    def draw_values(self, values: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+        """(n_rows, N_DRAWS, n_columns): completions, whose classes have these probabilities."""
+        columns = self._bins.columns(values)
+        posterior = self.posterior(columns) + _LEAST_POSTERIOR
+        labels = self._mixtures.labels
+        posterior *= probabilities.T[labels] / self.class_probabilities(posterior)[labels]
+        codes = self.fill(columns, self.pick(posterior, N_DRAWS)).T
+        return self._bins.centres[codes + self._bins.starts[:-1]].reshape(len(values), N_DRAWS, -1)
 
 
-def _spread(chances: np.ndarray, n_draws: int) -> np.ndarray:
-    """For each row of chances, the outcomes at `n_draws` evenly spaced quantiles."""
-    reach = chances.cumsum(axis=1, dtype=float)
-    taken = np.rint(reach * (n_draws / reach[:, -1:])).astype(np.intp)
-    outcomes = np.tile(np.arange(chances.shape[1]), len(chances))
-    return outcomes.repeat(np.diff(taken, axis=1, prepend=0).ravel()).reshape(-1, n_draws)
+def _stratified_sample(
+    labels: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """About `_MOST_ROWS` rows, from every class, and weights that keep the classes' shares."""
+    if len(labels) <= _MOST_ROWS:
+        return np.arange(len(labels)), weights
+    class_sizes = np.bincount(labels)
+    kept_share = _MOST_ROWS / len(labels)
+    # A small class is kept whole, up to an equal share of a tenth of the sample.
+    chances = np.clip(_MOST_ROWS / (10 * len(class_sizes)) / class_sizes[labels], kept_share, 1)
+    is_kept = rng.random(len(labels)) < chances
+    is_kept[np.unique(labels, return_index=True)[1]] = True
+    return np.flatnonzero(is_kept), (weights * kept_share / chances)[is_kept]
+
+
+def _draw_stock(chances: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
+    """(n_columns, n_components * N_DRAWS): codes drawn from each column's chances by component.
+
+    The draws are a Latin hypercube: evenly spaced quantiles, in another order for each column.
+    """
+    levels = (np.arange(N_DRAWS) + 0.5) / N_DRAWS
+    strata = np.arange(N_DRAWS).reshape(FEW_DRAWS, -1)
+    stock = np.empty((len(chances), chances[0].shape[1], N_DRAWS), CODE)
+    for column, column_chances in enumerate(chances):
+        runs = rng.permuted(strata, axis=1).T
+        stock[column] = quantiles(column_chances, levels)[:, rng.permuted(runs, axis=1).ravel()]
+    return stock.reshape(len(chances), -1)

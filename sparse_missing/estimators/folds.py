@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..tables.encoding import TableEncoder, as_table
+from ..tables.encoding import as_table
+from ..tables.fitting import fit_encoder
 from .copies import find_units
 from .labels import read_groups
 
@@ -15,9 +16,8 @@ def deal_table(
     X: Any, labels: np.ndarray, n_folds: int, rng: np.random.Generator, groups: Any = None
 ) -> np.ndarray:
     """`deal_folds` for a table as a user gives it: finds the copies, and reads the groups."""
-    table = as_table(X)
-    cells = TableEncoder(table).release_training_cells()
     numbered = None if groups is None else read_groups(groups, len(labels))
+    _, cells = fit_encoder(as_table(X), groups=numbered)
     return deal_folds(labels, n_folds, rng, find_units(cells, labels, numbered))
 
 

@@ -1,6 +1,5 @@
 """From what a user passes to `fit`, to the rows that a classifier learns from."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,12 +7,10 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.class_weight import compute_class_weight
 
+from ..runtime.notices import warn
 from ..tables.encoding import Table, as_table
-from .base import FIT_CALLER, LeftOutWarning, row_index
+from .base import LeftOutWarning, row_index
 from .labels import looks_measured, read_groups, read_labels, read_weights
-
-# Names and notes repeat now and then by chance; an ID of visits repeats in many of the rows.
-_REPEATED_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -56,27 +53,13 @@ def read_labelled_table(X: Any, y: Any, sample_weight: Any, groups: Any) -> Labe
 def _warn_of_labels(found: LabelledTable) -> None:
     if found.n_unlabelled:
         message = f"Left out {found.n_unlabelled} rows that have no label."
-        warnings.warn(message, LeftOutWarning, stacklevel=FIT_CALLER + 1)
+        warn(message, LeftOutWarning)
     if looks_measured(found.classes, found.labels):
-        warnings.warn(
+        warn(
             f"y looks like a measurement: {len(found.classes):,} distinct numbers in "
             f"{len(found.labels):,} rows. Each is taken as a class of its own, in no order. Cut it "
-            "into a few ranges (pandas.qcut), use a regressor, or pass text if they are classes.",
-            stacklevel=FIT_CALLER + 1,
+            "into a few ranges (pandas.qcut), use a regressor, or pass text if they are classes."
         )
-
-
-def warn_of_repeated_identifiers(table: Table, identifiers: list[Any]) -> None:
-    """Rows that share an ID are alike, so holding out only some of them flatters a model."""
-    for name in identifiers:
-        values = pd.DataFrame(table)[name].dropna().astype(str)
-        if values.duplicated(keep=False).mean() > _REPEATED_SHARE:
-            warnings.warn(
-                f"Column {name!r} looks like an identifier, and its values repeat. If those rows "
-                f"belong together, such as one patient's visits, pass groups=X[{name!r}].",
-                LeftOutWarning,
-                stacklevel=FIT_CALLER,
-            )
 
 
 def read_class_weights(class_weight: Any, classes: np.ndarray, priors: np.ndarray) -> np.ndarray:

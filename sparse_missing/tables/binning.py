@@ -1,107 +1,119 @@
-"""Cells as small whole numbers, and the features that MaxEnt models build on them."""
+"""Cells as small whole numbers, called codes."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-NO_VALUE = 255
-_DENSE_CELLS = 8_000_000
+from ..runtime.buffers import read_only
+from ..runtime.compiling import kernel
+from ..runtime.interrupts import check_interrupt
+from ..solvers.maxent.lookup import CODE, NO_VALUE
+
+__all__ = ["CODE", "NO_VALUE", "Bins"]
+
+# Added to each bin's count, so that no bin is impossible.
+_LEAST_COUNT = 1e-3
+# An edge lies just off the middle of two values, where rounding could send a cell either way.
+_EDGE_POSITION = 0.5001
+# One value counts for at most this many bins, so that a common zero leaves bins for the rest.
+_MOST_BINS_PER_VALUE = 2
+
+
+class _Cut(NamedTuple):
+    edges: np.ndarray
+    centres: np.ndarray
+    counts: np.ndarray
 
 
 class Bins:
     """Each category keeps its levels; each number is cut into at most `most_bins` ranges.
 
     The bins of all columns are laid end to end: column j owns `starts[j]:starts[j + 1]`.
+
+    >>> values = np.array([[1.0, 0], [2.0, 1], [30.0, 1], [40.0, np.nan]])
+    >>> Bins(values, n_levels=np.array([0, 2]), most_bins=2).codes(values).tolist()
+    [[0, 0], [0, 1], [1, 1], [1, 255]]
     """
 
     def __init__(self, values: np.ndarray, n_levels: np.ndarray, most_bins: int) -> None:
-        self.ordered = n_levels == 0
-        self.edges: dict[int, np.ndarray] = {}
-        centres, counts = [np.empty(0)], [np.empty(0)]
+        self.is_number = n_levels == 0
+        # Padded to a power of two, so that every search takes the same steps.
+        self._edges = np.full((len(n_levels), 1 << (most_bins - 1).bit_length()), np.inf)
+        cuts = []
         for place, column in enumerate(values.T):
-            seen = column[~np.isnan(column)]
-            if self.ordered[place]:
-                self.edges[place], centre, count = _cut(seen, most_bins)
+            check_interrupt()
+            if self.is_number[place]:
+                cut = _cut_number(column, most_bins)
             else:
-                count = np.bincount(seen.astype(np.intp), minlength=n_levels[place])
-                centre = np.arange(len(count), dtype=float)
-            centres.append(centre)
-            counts.append((count + 1e-3) / (count + 1e-3).sum())
-        self.starts = np.cumsum([len(centre) for centre in centres])
-        self.centres, self.shares = np.concatenate(centres), np.concatenate(counts)
-
-    def codes(self, values: np.ndarray) -> np.ndarray:
-        codes = np.empty(values.shape, np.uint8)
-        codes[:, ~self.ordered] = np.nan_to_num(values[:, ~self.ordered])
-        for place, edges in self.edges.items():
-            codes[:, place] = edges.searchsorted(values[:, place])
-        codes[np.isnan(values)] = NO_VALUE
-        return codes
-
-    def one_hot(self, codes: np.ndarray, dtype: type = np.float64) -> sparse.csr_array:
-        seen = codes != NO_VALUE
-        bins = (codes + self.starts[:-1].astype(np.int32))[seen]
-        ends = np.append(0, seen.sum(axis=1).cumsum()).astype(np.int32)
-        return sparse.csr_array((np.ones(len(bins), dtype), bins, ends), (len(codes), self.size))
+                cut = _count_levels(column, n_levels[place])
+            self._edges[place, : len(cut.edges)] = cut.edges
+            cuts.append(cut)
+        self.starts = np.cumsum([0, *(len(cut.centres) for cut in cuts)])
+        self.owners = np.repeat(np.arange(len(cuts)), np.diff(self.starts))
+        """The column of each bin."""
+        self.centres = np.concatenate([cut.centres for cut in cuts])
+        """A value from the middle of each bin."""
+        counts = np.concatenate([cut.counts for cut in cuts]) + _LEAST_COUNT
+        self.shares = counts / np.bincount(self.owners, counts)[self.owners]
+        """Each bin's share of its column's values."""
 
     @property
     def size(self) -> int:
         return int(self.starts[-1])
 
-    @property
-    def owners(self) -> np.ndarray:
-        """The column of each bin."""
-        return np.repeat(np.arange(len(self.ordered)), np.diff(self.starts))
+    def codes(self, values: np.ndarray) -> np.ndarray:
+        """(n_rows, n_columns): each cell's bin within its column, or `NO_VALUE`."""
+        return self.columns(values).T
 
-    def hats(self, most_knots: int) -> tuple[sparse.csr_array, np.ndarray]:
-        """(bins x knots) and each knot's column. A number interpolates knots spread by rank."""
-        owners, sizes = self.owners, np.diff(self.starts)
-        smooth = self.ordered & (sizes > most_knots)
-        n_knots = np.where(smooth, most_knots, sizes)
-        index = np.arange(self.size) - self.starts[owners]
-        rank = self.shares.cumsum() - self.shares / 2 - owners
-        # Half by rows and half by bins, so that a rare tail still gets knots of its own.
-        rank = (rank + (index + 0.5) / sizes[owners]) / 2
-        first, last = rank[self.starts[:-1]][owners], rank[self.starts[1:] - 1][owners]
-        spread = (rank - first) / np.maximum(last - first, 1e-12) * (most_knots - 1 - 1e-6)
-        position = np.where(smooth[owners], spread, index)
-        knots = position.astype(np.intp) + np.append(0, n_knots.cumsum())[owners]
-        above = position % 1
-        rows = np.concatenate([np.arange(self.size), np.flatnonzero(above)])
-        weights = np.concatenate([1 - above, above[above > 0]]).astype(np.float32)
-        places = rows, np.concatenate([knots, knots[above > 0] + 1])
-        basis = sparse.csr_array((weights, places), (self.size, n_knots.sum()))
-        return basis, np.repeat(np.arange(len(sizes)), n_knots)
+    def columns(self, values: np.ndarray) -> np.ndarray:
+        """The codes as (n_columns, n_rows), which is how the solvers read them."""
+        columns = np.empty(values.shape[::-1], CODE)
+        is_number = read_only(self.is_number, np.bool_)
+        _encode(read_only(values), is_number, read_only(self._edges), columns)
+        return columns
 
-    def slopes(self) -> sparse.csr_array:
-        """(bins x numeric columns): each bin's standard score."""
-        owners = self.owners
-        scaled = (
-            self.centres / np.maximum.reduceat(abs(self.centres) + 1e-300, self.starts[:-1])[owners]
-        )
-        centred = scaled - np.bincount(owners, self.shares * scaled)[owners]
-        spread = np.sqrt(np.bincount(owners, self.shares * centred**2))[owners]
-        scores = np.clip(centred / (spread + 1e-300), -4, 4).astype(np.float32)
-        places = np.arange(self.size), owners
-        return sparse.csr_array((scores, places))[:, np.flatnonzero(self.ordered)]
-
-    def features(self, codes: np.ndarray, basis: sparse.csr_array) -> Any:
-        """one_hot @ basis, dense while that is small: BLAS is then several times faster."""
-        product = self.one_hot(codes, np.float32) @ basis
-        return product.toarray() if np.prod(product.shape) <= _DENSE_CELLS else product
+    def one_hot(self, codes: np.ndarray) -> sparse.csr_array:
+        """(n_rows, n_bins)"""
+        is_seen = codes != NO_VALUE
+        bins = (codes + self.starts[:-1].astype(np.int32))[is_seen]
+        ends = np.append(0, is_seen.sum(axis=1).cumsum()).astype(np.int32)
+        return sparse.csr_array((np.ones(len(bins)), bins, ends), (len(codes), self.size))
 
 
-def _cut(seen: np.ndarray, most_bins: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Edges between bins, and each bin's middle value and count."""
+def _count_levels(column: np.ndarray, n_levels: int) -> _Cut:
+    counts = np.bincount(column[~np.isnan(column)].astype(np.intp), minlength=n_levels)
+    return _Cut(np.empty(0), np.arange(len(counts), dtype=float), counts)
+
+
+def _cut_number(column: np.ndarray, most_bins: int) -> _Cut:
+    """Ranges that hold about as many rows each."""
+    seen = column[~np.isnan(column)]
     distinct, counts = np.unique(seen if len(seen) else [0.0], return_counts=True)
     firsts = np.arange(len(distinct))
     if len(distinct) > most_bins:
-        # A value shared by many rows, such as zero, must not use up the bins of the rest.
-        effort = np.minimum(counts, 2 * counts.sum() / most_bins)
-        groups = (effort.cumsum() - effort / 2) * most_bins // effort.sum()
-        firsts = np.flatnonzero(np.diff(groups, prepend=-1))
-    middles = (firsts + np.append(firsts[1:], len(distinct)) - 1) // 2
-    # Just off the midpoint, where a new value would fall to either side by rounding.
-    edges = distinct[firsts[1:] - 1] * 0.4999 + distinct[firsts[1:]] * 0.5001
-    return edges, distinct[middles], np.add.reduceat(counts, firsts)
+        sizes = np.minimum(counts, _MOST_BINS_PER_VALUE * counts.sum() / most_bins)
+        bins = np.floor((sizes.cumsum() - sizes / 2) * most_bins / sizes.sum())
+        firsts = np.flatnonzero(np.diff(bins, prepend=-1))
+    lasts = np.append(firsts[1:], len(distinct)) - 1
+    edges = distinct[lasts[:-1]] * (1 - _EDGE_POSITION) + distinct[firsts[1:]] * _EDGE_POSITION
+    return _Cut(edges, distinct[(firsts + lasts) // 2], np.add.reduceat(counts, firsts))
+
+
+@kernel
+def _encode(
+    values: np.ndarray, is_number: np.ndarray, edges: np.ndarray, columns: np.ndarray
+) -> None:
+    """A binary search by arithmetic: a branch on each comparison would be mispredicted."""
+    for row in range(len(values)):
+        for column in range(len(columns)):
+            value = values[row, column]
+            if is_number[column]:
+                code = 0
+                step = edges.shape[1] // 2
+                while step:
+                    code += step * (edges[column, np.uintp(code + step - 1)] < value)
+                    step //= 2
+            else:
+                code = int(value) if value >= 0 else 0
+            columns[column, row] = code | (NO_VALUE * np.isnan(value))

@@ -1,81 +1,118 @@
 """What a row's other cells may be: mixtures in which columns are independent given a component.
 
-Several mixtures, from one component a class to many, are fitted side by side and averaged.
+Each component belongs to one class. Several mixtures, from one component a class to many, are
+fitted side by side and averaged. Anything by row is (n_components, n_rows).
 """
 
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import softmax
 
+from ...runtime.interrupts import check_interrupt
+from .designs import Design
+
+# One mixture for each entry. Small components follow the rows closely, and large ones smooth.
 _ROWS_PER_COMPONENT = (np.inf, 40, 15, 15, 6, 6)
-_MOST_COMPONENTS, _MOST_ROWS, _ITERATIONS = 200, 20_000, 5
-_CLASS_PRIOR_ROWS, _COMPONENT_PRIOR_ROWS = 2.0, 2.0
+# EM stops early: the mixtures then differ more, and their average is better.
+_ITERATIONS = 5
+# How many rows a class's distribution takes from the table's, and a component's from its class's.
+_CLASS_PRIOR_ROWS = 2.0
+_COMPONENT_PRIOR_ROWS = 2.0
+# Keeps every level and component possible.
+_LEAST_COUNT = 1e-3
+# The log-likelihood that rules a component out; minus infinity would make NaN.
+_IMPOSSIBLE = -1e30
 
 
+@dataclass(frozen=True)
 class Mixtures:
-    """`counts` is (n_rows, n_levels): each observed cell adds one to its column's levels."""
+    levels: np.ndarray
+    """(n_levels, n_components): probabilities, which sum to one within each column."""
+    log_shares: np.ndarray
+    labels: np.ndarray
+    """Each component's class."""
+    sizes: np.ndarray
+    """How many components each mixture has."""
 
-    def __init__(
-        self,
-        counts: Any,
-        owners: np.ndarray,
-        labels: np.ndarray,
-        n_classes: int,
-        rng: np.random.Generator,
-    ) -> None:
-        self._owners, self._firsts = owners, np.flatnonzero(np.diff(owners, prepend=-1))
-        overall = self._normalise(np.asarray(counts.sum(axis=0)).reshape(1, -1) + 1e-3)
-        sizes = np.maximum(_ROWS_PER_COMPONENT, len(labels) / _MOST_COMPONENTS)
-        parts = []
-        for label in np.unique(labels):
-            rows = np.flatnonzero(labels == label)
-            n_components = np.maximum(np.rint(len(rows) / sizes), 1).astype(np.intp)
-            kept = rng.permutation(rows)[: max(len(rows) * _MOST_ROWS // len(labels), 100)]
-            levels, shares = self._fit_class(counts[kept], n_components, overall, rng)
-            member = np.repeat(np.arange(len(sizes)), n_components)
-            parts.append((levels, shares * len(rows), member, np.full(len(member), label)))
-        levels, shares, member, label = (np.concatenate(part) for part in zip(*parts, strict=True))
-        order = np.argsort(member, kind="stable")
-        self.levels = levels[order]
-        """(n_components, n_levels): probabilities, which sum to one within each column."""
-        self.labels = label[order]
-        self._log_levels = np.ascontiguousarray(np.log(self.levels).T)
-        self._log_shares = np.log(shares[order] + 1e-6)
-        self._sizes, self._n_classes = np.bincount(member), n_classes
-
-    def posterior(self, counts: Any, labels: np.ndarray | None = None) -> np.ndarray:
-        """(n_components, n_rows), summing to one for each row."""
-        evidence = np.add((counts @ self._log_levels).T, self._log_shares[:, None], order="C")
+    def posterior(
+        self, log_likelihoods: np.ndarray, labels: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Each row's components, given its class too if `labels` are. A row sums to one."""
+        joint = log_likelihoods + self.log_shares[:, None]
         if labels is not None:
-            evidence[self.labels[:, None] != labels] = -1e30
-        return _softmax_by_member(evidence, self._sizes) / len(self._sizes)
-
-    def classes(self, posterior: np.ndarray) -> np.ndarray:
-        return (self.labels == np.arange(self._n_classes)[:, None]).astype(np.float32) @ posterior
-
-    def _fit_class(
-        self, counts: Any, n_components: np.ndarray, overall: np.ndarray, rng: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """EM, from components that each start at one random row."""
-        n_rows = counts.shape[0]
-        total = np.asarray(counts.sum(axis=0)).reshape(1, -1)
-        prior = _COMPONENT_PRIOR_ROWS * self._normalise(total + _CLASS_PRIOR_ROWS * overall)
-        belonging = np.zeros((n_components.sum(), n_rows), np.float32)
-        seeds = np.concatenate([rng.choice(n_rows, n, replace=False) for n in n_components])
-        belonging[np.arange(len(seeds)), seeds] = 1
-        for _ in range(_ITERATIONS if n_components.max() > 1 else 1):
-            levels = self._normalise(belonging @ counts + prior)
-            evidence = np.log(levels) @ counts.T + np.log(belonging.sum(axis=1) + 1)[:, None]
-            belonging = _softmax_by_member(evidence, n_components)
-        return self._normalise(belonging @ counts + prior), belonging.mean(axis=1)
-
-    def _normalise(self, tallies: np.ndarray) -> np.ndarray:
-        totals = np.add.reduceat(tallies, self._firsts, axis=1)
-        return (tallies / totals[:, self._owners]).astype(np.float32)
+            joint = np.where(self.labels[:, None] == labels, joint, np.float32(_IMPOSSIBLE))
+        for mixture in np.split(joint, self.sizes.cumsum()[:-1]):
+            np.divide(softmax(mixture, axis=0), len(self.sizes), out=mixture)
+        return joint
 
 
-def _softmax_by_member(evidence: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    return np.concatenate(
-        [softmax(part, axis=0) for part in np.split(evidence, sizes.cumsum()[:-1])]
-    )
+def fit_mixtures(
+    counts: Design,
+    owners: np.ndarray,
+    labels: np.ndarray,
+    row_weights: np.ndarray,
+    most_components: int,
+    rng: np.random.Generator,
+) -> Mixtures:
+    """EM, from components that each start at one random row.
+
+    In `counts`, each observed cell adds one to its column's levels; `owners` are their columns.
+    """
+    row_weights = row_weights.astype(np.float32)
+    seeds = _choose_seeds(labels, most_components, rng)
+    component_labels = labels[np.concatenate(seeds)]
+    class_levels = _class_levels(counts, owners, labels, row_weights)
+    prior = _COMPONENT_PRIOR_ROWS * class_levels[:, component_labels]
+    memberships = np.zeros((len(component_labels), len(labels)), np.float32)
+    memberships[np.arange(len(memberships)), np.concatenate(seeds)] = 1
+
+    def maximise(memberships: np.ndarray) -> Mixtures:
+        return Mixtures(
+            levels=_normalise(counts.totals(memberships) + prior, owners),
+            log_shares=np.log(memberships.sum(axis=1) + _LEAST_COUNT),
+            labels=component_labels,
+            sizes=np.array([len(rows) for rows in seeds]),
+        )
+
+    mixtures = maximise(memberships)
+    for _ in range(_ITERATIONS if len(seeds) > 1 else 1):
+        check_interrupt()
+        # One more row in each component, so that those that start badly are not starved.
+        evened = replace(mixtures, log_shares=np.logaddexp(mixtures.log_shares, 0))
+        memberships = evened.posterior(counts.scores(np.log(mixtures.levels)), labels)
+        memberships *= len(seeds) * row_weights
+        mixtures = maximise(memberships)
+    return mixtures
+
+
+def _choose_seeds(
+    labels: np.ndarray, most_components: int, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """For each mixture that there is room for, the rows at which its components start."""
+    class_sizes = np.bincount(labels)
+    by_class = np.sort(labels)
+    places = np.arange(len(labels)) - (class_sizes.cumsum() - class_sizes)[by_class]
+    n_wanted = sum(len(labels) / n_rows for n_rows in _ROWS_PER_COMPONENT)
+    growth = max(n_wanted / most_components, 1)
+    n_mixtures = max(2 * most_components // np.count_nonzero(class_sizes) - 1, 1)
+    seeds = []
+    for n_rows in _ROWS_PER_COMPONENT[:n_mixtures]:
+        n_components = np.maximum(np.rint(class_sizes / (n_rows * growth)), 1)
+        shuffled = np.lexsort((rng.random(len(labels)), labels))
+        seeds.append(shuffled[places < n_components[by_class]])
+    return seeds
+
+
+def _class_levels(
+    counts: Design, owners: np.ndarray, labels: np.ndarray, row_weights: np.ndarray
+) -> np.ndarray:
+    """(n_levels, n_classes): each class's distribution, shrunk towards the whole table's."""
+    tallies = counts.totals((labels == np.arange(labels.max() + 1)[:, None]) * row_weights)
+    overall = _normalise(tallies.sum(axis=1, keepdims=True) + _LEAST_COUNT, owners)
+    return _normalise(tallies + _CLASS_PRIOR_ROWS * overall, owners)
+
+
+def _normalise(tallies: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+    return tallies / np.add.reduceat(tallies, firsts)[owners]

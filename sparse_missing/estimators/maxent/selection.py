@@ -1,0 +1,212 @@
+"""Fitting the default model: one MaxEnt model for each fold, tuned and calibrated on the folds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from ...runtime.progress import progress
+from ...runtime.threads import map_threads
+from ...solvers.maxent.designs import BinnedDesign
+from ...solvers.maxent.loglinear import Iteration, Problem, Solution
+from ...tables.binning import Bins
+from ..calibration import Calibration
+from ..completion import FEW_DRAWS, N_DRAWS
+from ..copies import Sample
+from ..folds import NEVER_HELD_OUT, deal_folds
+from .fold_fit import BinnedRows, FoldFit, additive_basis, fit_generative_experts
+from .marginal import PRIOR_WEIGHTS, CompleteModel, MarginalModel
+
+Result = TypeVar("Result")
+
+# Of a weight's Gaussian prior, from strong to weak in steps of about four.
+_VARIANCES = (0.01, 0.04, 0.15, 0.6, 2.5, 10.0, 40.0)
+# L-BFGS stops well inside the weights' statistical error. Each prior starts from the last one's.
+_TOLERANCE = 2e-3
+_MOST_ITERATIONS = 60
+# With many classes it gets fewer iterations: at most this many probabilities for each prior.
+_MOST_PROBABILITIES = 50_000_000
+_FEWEST_ITERATIONS = 8
+TREES_PER_ROUND = 10
+_MOST_ROUNDS = 18
+# Rounds without a better held-out loss, after which no more are tried.
+_PATIENCE = 2
+# A number gets up to 64 bins; in a wide table fewer, to keep the total near this.
+_TOTAL_BINS = 10_000
+_BINS_RANGE = (8, 64)
+# Held-out rows that calibrate: plenty for eight weights.
+_CALIBRATION_ROWS = 2_000
+# Training rows that are kept, to measure the history on.
+_HISTORY_ROWS = 1_000
+
+
+@dataclass(frozen=True)
+class _Effort:
+    n_folds: int
+    n_models: int
+    n_draws: int
+
+
+# A small table needs every row as a judge, and gains from the mean of many models and draws.
+_SMALL_EFFORT = _Effort(n_folds=5, n_models=5, n_draws=N_DRAWS)
+_LARGE_EFFORT = _Effort(n_folds=10, n_models=2, n_draws=FEW_DRAWS)
+_MOST_SMALL_ROWS = 6_000
+_MOST_SMALL_NUMBERS = 500_000  # cells and class scores
+
+
+@dataclass(frozen=True)
+class MarginalSettings:
+    """`MaxEntClassifier` describes each of these. None leaves the choice to the fit."""
+
+    prior_variance: float | None
+    max_iter: int | None
+    tol: float | None
+    n_jobs: int | None
+
+
+@dataclass(frozen=True)
+class MarginalFit:
+    model: MarginalModel
+    n_rounds: int
+    converged: bool
+    """False if the user's `max_iter` ended the fit."""
+    some_rows: BinnedRows
+
+    @cached_property
+    def history(self) -> list[Iteration]:
+        """The whole model on training rows: with no rules, and after each round of them."""
+        rows = self.some_rows
+        bins = self.model.bins
+        design = BinnedDesign(rows.columns, bins.starts, additive_basis(bins))
+        problem = Problem(design, rows.labels, len(self.model.experts.priors), rows.weights)
+        history = []
+        for n_rounds in progress(range(self.n_rounds + 1), "Measuring the history"):
+            model = self.model.with_first_trees(n_rounds * TREES_PER_ROUND)
+            probabilities = model.predict_binned(rows.columns, rows.gaps).T
+            excess = problem.expect(probabilities - problem.truth())
+            history.append(problem.judge(probabilities, excess.largest()))
+        return history
+
+
+def fit_marginal_model(
+    sample: Sample, n_levels: np.ndarray, settings: MarginalSettings, rng: np.random.Generator
+) -> MarginalFit:
+    n_rows, n_columns = sample.cells.values.shape
+    n_classes = sample.labels.max() + 1
+    is_small = (
+        n_rows <= _MOST_SMALL_ROWS and n_rows * (n_columns + n_classes) <= _MOST_SMALL_NUMBERS
+    )
+    effort = _SMALL_EFFORT if is_small else _LARGE_EFFORT
+    bins = Bins(sample.cells.values, n_levels, int(np.clip(_TOTAL_BINS // n_columns, *_BINS_RANGE)))
+    rows = BinnedRows(
+        bins.columns(sample.cells.values), sample.cells.gaps, sample.labels, sample.weights
+    )
+    folds = deal_folds(sample.labels, effort.n_folds, rng, sample.groups)
+
+    search = _Search(bins, rows, folds, effort.n_models, settings, rng)
+    additive_converged = search.choose_prior()
+    n_rounds, rules_converged = search.choose_rounds()
+    models = search.models(n_rounds)
+    experts = fit_generative_experts(bins, rows, n_classes, rng)
+    model = MarginalModel(
+        bins=bins,
+        experts=replace(experts, models=models),
+        calibration=search.calibrate(models),
+        n_observations=float(sample.weights.sum()),
+        n_draws=effort.n_draws,
+        n_jobs=settings.n_jobs,
+    )
+    converged = settings.max_iter is None or (additive_converged and rules_converged)
+    return MarginalFit(
+        model, n_rounds, converged, rows.take(rng.permutation(n_rows)[:_HISTORY_ROWS])
+    )
+
+
+class _Search:
+    """The folds' fits take each step together, and their summed held-out loss decides on it."""
+
+    def __init__(
+        self,
+        bins: Bins,
+        rows: BinnedRows,
+        folds: np.ndarray,
+        n_models: int,
+        settings: MarginalSettings,
+        rng: np.random.Generator,
+    ) -> None:
+        self._settings = settings
+        n_classes = rows.labels.max() + 1
+        affordable = _MOST_PROBABILITIES // (len(folds) * n_classes)
+        self._max_iter = settings.max_iter or int(
+            np.clip(affordable, _FEWEST_ITERATIONS, _MOST_ITERATIONS)
+        )
+        judging_folds = np.unique(folds[folds != NEVER_HELD_OUT])[:n_models]
+        self._has_judges = len(judging_folds) > 0
+        held_out = [folds == fold for fold in judging_folds] or [np.zeros(len(folds), bool)]
+        rngs = rng.spawn(len(held_out))
+
+        def start(place: int) -> FoldFit:
+            training = rows.take(np.flatnonzero(~held_out[place]))
+            judges = rows.take(np.flatnonzero(held_out[place]))
+            return FoldFit(bins, training, judges, n_classes, rngs[place])
+
+        self._fits = map_threads(start, range(len(held_out)), settings.n_jobs, "Completing rows")
+
+    def choose_prior(self) -> bool:
+        """Weaken the prior until the held-out loss rises. Gives whether the best fit converged."""
+        given = self._settings.prior_variance
+        if given is None and not self._has_judges:
+            given = 1.0
+        best_loss = np.inf
+        best: dict[FoldFit, Solution] = {}
+        for variance in progress(_VARIANCES if given is None else (given,), "Choosing the prior"):
+            solutions = self._fit_additive(variance)
+            loss = sum(self._each(FoldFit.held_out_loss))
+            if loss > best_loss:
+                break
+            best_loss = loss
+            best = dict(zip(self._fits, solutions, strict=True))
+        self._each(lambda fit: fit.keep_additive(best[fit].weights))
+        return all(solution.converged for solution in best.values())
+
+    def choose_rounds(self) -> tuple[int, bool]:
+        """The rounds of rules with the least held-out loss, and whether more would not help."""
+
+        def loss_after_round(fit: FoldFit) -> float:
+            fit.grow(TREES_PER_ROUND)
+            return fit.held_out_loss()
+
+        # The additive fit is the first iteration.
+        most_rounds = _MOST_ROUNDS if self._settings.max_iter is None else self._max_iter - 1
+        losses = [sum(self._each(FoldFit.held_out_loss))]
+        for _ in progress(range(most_rounds), "Inducing rules"):
+            losses.append(sum(self._each(loss_after_round)))
+            if np.argmin(losses) < len(losses) - _PATIENCE:
+                return int(np.argmin(losses)), True
+        return int(np.argmin(losses)), False
+
+    def models(self, n_rounds: int) -> tuple[CompleteModel, ...]:
+        return tuple(fit.model(n_rounds * TREES_PER_ROUND) for fit in self._fits)
+
+    def calibrate(self, models: tuple[CompleteModel, ...]) -> Calibration:
+        calibration = Calibration(PRIOR_WEIGHTS)
+        if not self._has_judges:
+            return calibration
+        model_of = dict(zip(self._fits, models, strict=True))
+        most_rows = _CALIBRATION_ROWS // len(models)
+        parts = self._each(lambda fit: fit.score_held_out(model_of[fit], most_rows))
+        return calibration.fit(
+            scores=np.dstack([part.scores for part in parts]),
+            missing=np.concatenate([part.missing for part in parts]),
+            labels=np.concatenate([part.labels for part in parts]),
+            weights=np.concatenate([part.weights for part in parts]),
+        )
+
+    def _fit_additive(self, variance: float) -> list[Solution]:
+        tol = _TOLERANCE if self._settings.tol is None else self._settings.tol
+        return self._each(lambda fit: fit.fit_additive(variance, self._max_iter, tol))
+
+    def _each(self, step: Callable[[FoldFit], Result]) -> list[Result]:
+        return map_threads(step, self._fits, self._settings.n_jobs, "Fitting the folds")
