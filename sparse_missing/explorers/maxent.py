@@ -26,9 +26,9 @@ from .table_data import likely_target
 _N_DRAWS = 3  # behind each dot of the curve: the fewest that give an interval worth drawing
 _THRESHOLD_STEP = 0.001  # AIE; fine enough to pass between Mushroom's closest attributes
 _PANELS = {
-    "curve": (68, 28, 345, 300),
-    "learning": (475, 28, 220, 300),
-    "weights": (725, 28, 258, 300),
+    "curve": (62, 24, 325, 255),
+    "learning": (445, 24, 200, 255),
+    "weights": (675, 24, 240, 255),
 }
 
 
@@ -69,7 +69,7 @@ class MaxEntExplorer(Explorer):
             controls.row(named["n_rows"], named["threshold"]),
         )
         above = [controls.row(named["attributes"], settings)]
-        self._picture = Picture(Canvas(1000, 375, _PANELS))
+        self._picture = Picture(Canvas(930, 325, _PANELS))
         tabs = [Tab("Experiment", self._show, [self._picture])]
         super().__init__(named, above, tabs, Source(name, lambda: experiment), **values)
 

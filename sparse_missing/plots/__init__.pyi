@@ -14,3 +14,7 @@ from .studies import accuracy_against_snr as accuracy_against_snr
 from .studies import curves as curves
 from .style import STYLE as STYLE
 from .style import class_colors as class_colors
+from .gaps import gap_pattern as gap_pattern
+from .models import calibration as calibration
+from .models import column_effect as column_effect
+from .models import roc as roc

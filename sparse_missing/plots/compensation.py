@@ -113,7 +113,7 @@ def learning_curves(ax: Axes, accuracies: Mapping[str, Sequence[float]]) -> None
 def compensating_weights(ax: Axes, weights: pd.DataFrame, global_weight: float) -> None:
     """The largest of C2's weights, which are (attributes x classes), and C1's one weight."""
     values = weights.to_numpy(float)
-    n_shown = min(np.count_nonzero(values), _MOST_WEIGHTS)
+    n_shown = min(int(np.count_nonzero(values)), _MOST_WEIGHTS)
     largest = np.sort(np.argsort(-abs(values), axis=None, kind="stable")[:n_shown])
     attributes, classes = np.unravel_index(largest, values.shape)
     attribute_names = np.array(shorten_apart(weights.index, 16))[attributes]

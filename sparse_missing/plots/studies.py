@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from .style import INK, class_colors, label, legend, name_ticks
+from .style import INK, MARKERS, class_colors, label, legend, name_ticks
 
-_MARKERS = "osD^vP*Xph"
 _LEAST_STEP_DB = 5  # how far beyond the highest SNR clean speech stands, at the least
 _PUBLISHED: dict[str, Any] = {"ls": "--", "lw": 1}
 
@@ -38,7 +37,7 @@ def curves(
     clean = finite[-1] + np.diff(finite).max(initial=_LEAST_STEP_DB) if len(finite) else 0
     interval = _interval_columns(results, y)
     marks: dict[Any, dict[str, Any]] = {}
-    for name, color, marker in zip(names, class_colors(len(names)), cycle(_MARKERS)):
+    for name, color, marker in zip(names, class_colors(len(names)), cycle(MARKERS)):
         means = results[results[by] == name].groupby(x)[[y, *interval]].mean()
         places = np.minimum(means.index, clean)
         if len(means):

@@ -24,6 +24,7 @@ _PALETTE = "#3f90da #ffa90e #bd1f01 #832db6 #94a4a2 #a96b59 #e76300 #b9ac70 #717
 BLUE, ORANGE, RED = _PALETTE.split()[:3]
 INK = "#222222"
 FAINT = "#c8ccd0"
+MARKERS = "osD^vP*Xph"
 SMALL_POINTS = 8
 TEXT_POINTS = 9
 _TITLE_POINTS = 10
@@ -91,7 +92,7 @@ def named_ticks(axis: Any) -> dict[float, str] | None:
     locator = axis.get_major_locator()
     if not isinstance(locator, FixedLocator):
         return None
-    places = np.asarray(locator.locs).tolist()
+    places = np.asarray(locator()).tolist()
     return dict(zip(places, axis.get_major_formatter().format_ticks(places), strict=True))
 
 

@@ -60,7 +60,7 @@ def shorten_apart(names: Iterable[Any], most: int = 20) -> list[str]:
     alike = defaultdict(set)
     for text in texts:
         alike[shorten(text, most)].add(text)
-    short = {}
+    short: dict[str, str] = {}
     for cut, group in alike.items():
         members = sorted(group)
         shared = _shared_start(members, most)
