@@ -11,3 +11,4 @@ from .explorers.table import explore as explore
 from .solvers.lasso.encode import sparse_encode as sparse_encode
 from .studies.comparison import compare as compare
 from .tables.files.reading import read_table as read_table
+from .tables.files.writing import write_table as write_table

@@ -1,6 +1,8 @@
 from .doubts import UnclearError as UnclearError
 from .encoding import ColumnWarning as ColumnWarning
+from .files.reading import read_file as read_file
 from .files.reading import read_table as read_table
+from .files.writing import write_table as write_table
 from .gaps import gap_patterns as gap_patterns
 from .gaps import gaps_by_class as gaps_by_class
 from .gaps import gaps_together as gaps_together

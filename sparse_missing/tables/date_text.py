@@ -3,6 +3,7 @@
 import datetime
 import re
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .doubts import UnclearError
+from .wording import listed
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
@@ -36,7 +38,9 @@ _FORMS = [
 ]
 _FIELDS = list(dict.fromkeys(re.findall(r"<(\w+)>", "".join(_FORMS))))
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?")
+_VERSION = r"^(\d\.\d\d?|\d\d\.\d)\.\d\d$"  # 1.2.10 is more often a version than a date
 _SAMPLE_CELLS = 20  # enough to rule out most columns before a pass over all their cells
+_MOST_EXPLAINED = 200  # distinct cells tried one by one, to name a date that does not exist
 _YEARS_AHEAD = 5  # two-digit years further ahead than this belong to the last century
 
 
@@ -80,6 +84,23 @@ def parse_dates(
     return Dates(values, dates.dayfirst, dates.remarks)
 
 
+def explain_not_dates(texts: pa.Array) -> str:
+    """Why `parse_dates` gave None for a column that is mostly dates."""
+    distinct = texts.unique().drop_null()
+    is_written_as_date = reduce(pc.or_, (pc.match_substring_regex(distinct, f) for f in _FORMS))
+    if odd := distinct.filter(pc.invert(is_written_as_date)).to_pylist():
+        return f"{listed(odd)} stand among its dates. If they are gaps, list them in missing=."
+    if versions := distinct.filter(pc.match_substring_regex(distinct, _VERSION)).to_pylist():
+        return f"{versions[0]!r} may be a version or a date. For dates, give dayfirst=True."
+    suspects = distinct[:_MOST_EXPLAINED].to_pylist()
+    if impossible := [text for text in suspects if parse_dates(pa.array([text]), True) is None]:
+        return f"no such date exists as {listed(impossible)}. If it is a gap, list it in missing=."
+    return (
+        "its dates cannot all be read in one way: some do not exist, or they differ in the order "
+        "of day and month, or in having a time zone."
+    )
+
+
 def _split_fields(texts: pa.Array) -> dict[str, pa.Array] | None:
     """Each field of each cell, as text; "" where the cell's form has no such field."""
     fields = dict.fromkeys(_FIELDS, pa.repeat("", len(texts)))
@@ -105,8 +126,7 @@ def _assemble(
     second = _numbers(fields["second"])
     is_dotted = pc.any(pc.equal(fields["mark"], ".")).as_py()
     is_short = pc.equal(pc.utf8_length(fields["year"]), 2).to_numpy(zero_copy_only=False)
-    may_be_version = pc.any(pc.match_substring_regex(texts, r"^(\d\.\d\d?|\d\d\.\d)\.\d\d$"))
-    if may_be_version.as_py() and dayfirst is None:
+    if dayfirst is None and pc.any(pc.match_substring_regex(texts, _VERSION)).as_py():
         return None
     remarks = []
     shown_order = bool(first.max() > 12) if max(first.max(), second.max()) > 12 else None

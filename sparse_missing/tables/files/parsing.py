@@ -1,172 +1,206 @@
-"""A column of raw cells as numbers, dates, booleans or categories, with its gaps."""
+"""One column of cells as numbers, dates, times, truth values or text, with its gaps."""
 
 import datetime
 import re
 import unicodedata
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-ALWAYS_GAPS = {"", "?"}
-NUMBER_GAPS = {
-    *ALWAYS_GAPS, "na", "n/a", "n.a.", "nan", "<na>", "nat", "null", "none", "missing", "unknown",
-    "-", "--", "–", "—", ".", "#n/a", "#div/0!", "#value!", "#null!", "#num!", "#ref!",
-}  # fmt: skip
-_SPACES = r"[ \u00a0\u202f'\u2019]"
-_UNITS = re.compile(r"(?:^|(?<=^[-+(−]))[$€£¥]\s?|\s?[$€£¥%](?=\)?$)")
-_NUMBER = {
-    point: re.compile(
-        rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:\{group}|{_SPACES})\d{{3}})+)(?:\{point}\d*)?|\{point}\d+)"
-        r"(?:e[+-]?\d+)?|[+-]?inf(?:inity)?",
-        re.IGNORECASE,
-    )
-    for point, group in (".,", ",.")
-}
-_DATE = re.compile(
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|(?P<local>\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d))"
-    r"|\d\d?[- ][A-Za-z]{3,9}[- ](\d{4}|\d\d)|[A-Za-z]{3,9} \d\d?, \d{4})([T ]+\d\d?:\d\d.*)?"
-)
+from ..date_text import explain_not_dates, is_date, parse_dates
+from ..gap_words import ALWAYS_GAPS
+from . import gap_codes
+from .grid import SPACES, TextColumn, as_mask
+from .numerals import is_number, parse_numbers
+from .options import ColumnOptions
+
+_SAMPLE_CELLS = 32  # from all parts of a column; they choose the type that all cells are tried as
+_TRUTH_VALUES = ("true", "false")
+_PLAINLY_GAPS = {"na", "n/a", "nan", "#n/a", "<na>", "nat", "null", "\\n", "."}  # even when alone
+_OFTEN_LEVELS = {"none", "-"}  # too common as categories to be remarked on
+_CLOCK = r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?"
+_DURATION = r"(-?\d+ days?,? \+?)?\d+:[0-5]\d:[0-5]\d(\.\d+)?|-?\d+ days?"
+_SPREADSHEET_ESCAPE = r"""^(?:'('*[=+\-@](?s:.+))|="([^"]*)")$"""
 
 
-def looks_measured(cell: Any) -> bool:
-    text = _bare(str(cell).strip())
-    return any(pattern.fullmatch(text) for pattern in (*_NUMBER.values(), _DATE))
+@dataclass
+class ParsedColumn:
+    values: pd.Series
+    gap_spellings: set[str] = field(default_factory=set)
+    remarks: list[str] = field(default_factory=list)
+    """About this column alone."""
+    changes: list[str] = field(default_factory=list)
+    """What was done to it, in words that many columns may share."""
+    shown: dict[str, Any] = field(default_factory=dict)
+    """The `decimal` or `dayfirst` that its cells prove."""
 
 
-def parse_column(
-    cells: pd.Series,
-    gaps: list[Any],
-    kept: set[str],
-    is_category: bool,
-    is_typed: bool,
-    decimal: str,
-    dayfirst: bool | None,
-) -> tuple[pd.Series, set[str], str]:
-    """The column, the spellings that became gaps, and a remark if the user should know more.
+def parse_column(column: TextColumn | pd.Series, name: Any, options: ColumnOptions) -> ParsedColumn:
+    """Raises UnclearError if the cells leave `decimal` or `dayfirst` open."""
+    if isinstance(column, TextColumn):
+        parsed = _parse_text(column, name, options)
+    else:
+        parsed = ParsedColumn(column.astype("category") if options.is_category else column)
+    if isinstance(column, pd.Series) or parsed.values.dtype.kind in "iuf":
+        parsed.values, codes = gap_codes.hide_codes(parsed.values, options.missing)
+        parsed.gap_spellings |= codes
+    if parsed.values.dtype.kind in "iuf":
+        numbers = parsed.values.to_numpy(float, na_value=np.nan)
+        sentinels = gap_codes.find_sentinels(numbers)
+        if sentinels := [code for code in sentinels if str(code) not in options.not_missing]:
+            parsed.remarks.append(
+                f"{sentinels} lie far from its other values. If they stand for gaps, give "
+                f"missing={ {name: sentinels} }."
+            )
+    return parsed
 
-    `decimal` is "." or ",", ";" for a file whose separator hints at commas, or "" if unknown.
-    """
-    if is_typed:
-        hidden = cells.isin(gaps) & cells.notna()
-        column = cells.mask(hidden) if hidden.any() else cells
-        column = column.astype("category") if is_category else column.infer_objects()
-        return column, set(map(str, cells[hidden].unique())), ""
-    codes, distinct = pd.factorize(cells.to_numpy())
-    all_text = pd.api.types.infer_dtype(distinct) == "string"
-    texts = np.array(list(map(str.strip if all_text else _text, distinct)), object)
-    spellings = pd.Series(texts, dtype="string[pyarrow]")
-    numeric_gaps = [gap for gap in gaps if isinstance(gap, int | float)]
-    is_gap = spellings.isin(list(map(str, gaps))).to_numpy(bool)
-    doubtful = (spellings.str.lower().isin(NUMBER_GAPS) & ~spellings.isin(kept)).to_numpy(
-        bool
-    ) & ~is_gap
-    clear, remark = ~is_gap & ~doubtful, ""
-    values = None
-    if (
-        clear.any()
-        or not doubtful.any()
-        or all(t.lower() in ("na", "n/a", "nan") for t in texts[doubtful])
-    ):
-        try:
-            values, remark = _convert(distinct[clear], texts[clear], decimal, dayfirst)
-        except ValueError as error:
-            if not is_category:
-                raise ValueError(f"in column {cells.name!r}, {error}") from None
+
+def _parse_text(column: TextColumn, name: Any, options: ColumnOptions) -> ParsedColumn:
+    texts = pc.utf8_trim(column.texts, SPACES)
+    was_trimmed = not texts.equals(column.texts)
+    if isinstance(texts, pa.ChunkedArray):
+        texts = texts.combine_chunks()
+    blanks = {""} - options.not_missing if texts.null_count else set()
+    if "" in options.not_missing:
+        texts = texts.fill_null("")
+    words = gap_codes.find_gap_words(texts) - options.not_missing
+    gaps = (words & ALWAYS_GAPS) | gap_codes.find_codes(texts, options.missing)
+    words -= gaps
+
+    remarks: list[str] = []
+    parsed = None
+    if not options.is_category:
+        measured = TextColumn(gap_codes.without(texts, gaps | words), column.numbers)
+        parsed = _parse_measured(measured, words, name, options, remarks)
+    if parsed is None:
+        parsed = _keep_as_text(gap_codes.without(texts, gaps), options.is_category)
+        if unsure := sorted(word for word in words if word.lower() not in _OFTEN_LEVELS):
+            remarks.append(f"{unsure} is a category here; if it is a gap, add it to missing=.")
+        if was_trimmed:
+            parsed.changes.append("Spaces around the text were removed")
+    elif words:
+        gaps |= words
+        parsed.changes.append("Words for a gap were read as gaps (override with not_missing=)")
+    parsed.gap_spellings = gaps | blanks
+    parsed.remarks = remarks
+    return parsed
+
+
+def _sample(texts: pa.Array) -> list[str]:
+    spaced = texts[:: max(len(texts) // _SAMPLE_CELLS, 1)].drop_null()
+    if len(spaced) < _SAMPLE_CELLS / 4:
+        spaced = texts.drop_null()[:_SAMPLE_CELLS]
+    return spaced.to_pylist()
+
+
+def _parse_measured(
+    column: TextColumn, words: set[str], name: Any, options: ColumnOptions, remarks: list[str]
+) -> ParsedColumn | None:
+    """None if the cells are text. `words` were taken out of them, as they may be gaps."""
+    texts = column.texts
+    sample = _sample(texts)
+    if not sample:
+        is_empty = options.is_numeric or {word.lower() for word in words} <= _PLAINLY_GAPS
+        return ParsedColumn(pd.Series(np.full(len(texts), np.nan))) if is_empty else None
+    if options.is_numeric or 2 * sum(map(is_number, sample)) >= len(sample):
+        return _parse_numbers(column, name, options, remarks)
+    if all(text.lower() in _TRUTH_VALUES for text in sample):
+        return _parse_truth_values(texts)
+    if all(re.fullmatch(_DURATION, text) for text in sample):
+        return _parse_times(texts)
+    if 2 * sum(map(is_date, sample)) >= len(sample):
+        return _parse_dates(texts, options, remarks)
+    return None
+
+
+def _parse_numbers(
+    column: TextColumn, name: Any, options: ColumnOptions, remarks: list[str]
+) -> ParsedColumn | None:
+    texts = column.texts
+    stored = column.numbers
+    if stored is not None:
+        stored = np.where(as_mask(texts.is_valid()), stored, np.nan)
+        texts = pc.if_else(np.isnan(stored), texts, None)
+    numbers = parse_numbers(texts, _sample(texts), name, options.decimal, options.is_numeric)
+    if numbers.remark:
+        remarks.append(numbers.remark)
+    values = numbers.values
     if values is None:
-        clear, values = ~is_gap, pd.Series(texts[~is_gap].tolist())
-        if unsure := [t for t in texts[doubtful] if t.lower() != "none"]:
-            remark += f"{unsure} is a category here; if it is a gap, add it to missing=."
-    elif numeric_gaps and values.dtype.kind in "if":
-        coded = values.isin(numeric_gaps).to_numpy()
-        clear[np.flatnonzero(clear)[coded]], values = False, values[~coded]
-    if is_category and values.dtype.kind != "b":
-        whole = values.dtype.kind == "f" and bool((values % 1 == 0).all())
-        values = (values.astype("int64") if whole else values).astype("category")
-    places = np.append(np.where(clear, clear.cumsum() - 1, -1), -1)[codes]
-    if values.dtype.kind == "b" and (places < 0).any():
-        values = values.astype("boolean")
-    column = pd.Series(values.array.take(places, allow_fill=True), cells.index)
-    return column.astype("category") if is_category else column, set(texts[~clear]), remark.strip()
-
-
-def _text(cell: Any) -> str:
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
-
-
-def _bare(text: str) -> str:
-    """Without a currency or per cent sign, and with an accountant's minus put in front."""
-    text = _UNITS.sub("", unicodedata.normalize("NFKC", text)).replace("−", "-")
-    if text[-1:] == "-" and len(text) > 1:
-        return f"-{text[:-1]}"
-    return f"-{text[1:-1]}" if text[:1] == "(" and text[-1:] == ")" else text
-
-
-def _convert(
-    cells: np.ndarray, texts: np.ndarray, decimal: str, dayfirst: bool | None
-) -> tuple[pd.Series | None, str]:
-    """None if the cells are text."""
-    if not len(texts):
-        return pd.Series(dtype=float), ""
-    if all(text.lower() in ("true", "false") for text in texts):
-        return pd.Series([text.lower() == "true" for text in texts]), ""
-    if all(
-        isinstance(cell, datetime.date) or _DATE.fullmatch(t)
-        for cell, t in zip(cells, texts, strict=True)
-    ):
-        return _dates(texts, dayfirst), ""
-    if decimal in (".", ""):
-        try:
-            return _narrow(pd.to_numeric(pd.Series(texts)), texts), ""
-        except ValueError:
-            pass
-    written = np.array([isinstance(cell, str) for cell in cells])
-    if len(texts) > 40 and not any(map(looks_measured, texts[:40])):
-        return None, ""
-    bare = [_bare(text) for text in texts[written]]
-    points = [p for p in ".," if all(map(_NUMBER[p].fullmatch, bare))]
-    if decimal in points or (decimal == "," and not points):
-        points = [decimal] if points else []
-    if not points:
-        odd = [text for text in texts if not looks_measured(text)]
-        if not odd and len(texts) > 3:
-            raise ValueError("some numbers have a decimal point and some a comma. Make them alike.")
-        if len(odd) <= 3 and len(texts) > 4 * len(odd) + 4:
-            return None, f"read as text, as {odd} stands among numbers; see missing=. "
-        return None, ""
-    if len(points) == 2 and (unclear := next((t for t in bare if re.search("[.,]", t)), None)):
-        if decimal != ";" or "," not in unclear:
-            raise ValueError(
-                f'{unclear!r} may have a decimal mark or a thousands mark. Give decimal="." or ",".'
-            )
-        points = [","]
-    group = re.compile(rf"\{'.' if points[0] == ',' else ','}|{_SPACES}")
-    plain = texts.copy()
-    plain[written] = [group.sub("", text).replace(",", ".") for text in bare]
-    return _narrow(pd.to_numeric(pd.Series(plain)), plain), ""
-
-
-def _narrow(numbers: pd.Series, texts: np.ndarray) -> pd.Series | None:
-    """Floats as Python rounds them. Integers too long for a float are codes, and stay text."""
-    if numbers.dtype.kind == "f":
-        return pd.Series(texts.astype(float))
-    return numbers if numbers.dtype.kind == "i" and numbers.abs().max() < 2**53 else None
-
-
-def _dates(texts: np.ndarray, dayfirst: bool | None) -> pd.Series | None:
-    local = [m["local"] for text in texts if (m := _DATE.fullmatch(text)) and m["local"]]
-    if local and dayfirst is None:
-        first, second, _ = np.array([re.split("[-/.]", text) for text in local], int).T
-        dayfirst = bool(first.max() > 12 or "." in local[0])
-        if not dayfirst and second.max() <= 12 and (first != second).any():
-            raise ValueError(
-                f"{local[0]!r} may begin with the day or the month. Give dayfirst=True or False."
-            )
-    try:
-        dates = pd.to_datetime(
-            pd.Series(texts), format="mixed", dayfirst=bool(local and dayfirst), utc=True
-        )
-    except ValueError:
         return None
-    zoned = re.search(r":\d\d.*(Z|[+-]\d\d:?\d\d)$", texts[0])
-    return dates if zoned else dates.dt.tz_localize(None)
+    if stored is not None and not np.isnan(stored).all():
+        if "%" in numbers.remark and not options.is_numeric:
+            remarks[-1] = "kept as text, since only some of its numbers have a %."
+            return None
+        values = np.where(np.isnan(stored), values, stored)
+        is_whole = (np.abs(values) < 2**53).all() and (values == np.rint(values)).all()
+        values = values.astype(np.int64) if is_whole else values
+    return ParsedColumn(pd.Series(values, copy=False), shown={"decimal": numbers.decimal})
+
+
+def _parse_truth_values(texts: pa.Array) -> ParsedColumn | None:
+    spellings = texts.unique().drop_null().to_pylist()
+    if not all(text.lower() in _TRUTH_VALUES for text in spellings):
+        return None
+    truths = pd.Series(pd.BooleanDtype().__from_arrow__(texts.cast(pa.bool_())))
+    return ParsedColumn(truths if texts.null_count else truths.astype(bool))
+
+
+def _parse_times(texts: pa.Array) -> ParsedColumn | None:
+    """Times of day if all cells could be, and otherwise durations."""
+    encoded = texts.dictionary_encode()
+    distinct = encoded.dictionary
+    if pc.all(pc.match_substring_regex(distinct, f"^{_CLOCK}$")).as_py():
+        times = pd.Series(map(datetime.time.fromisoformat, distinct.to_pylist()))
+    elif pc.all(pc.match_substring_regex(distinct, f"^({_DURATION})$")).as_py():
+        times = pd.to_timedelta(distinct.to_pandas())
+    else:
+        return None
+    places = encoded.indices.fill_null(-1).to_numpy()
+    return ParsedColumn(pd.Series(times.array.take(places, allow_fill=True)))
+
+
+def _parse_dates(
+    texts: pa.Array, options: ColumnOptions, remarks: list[str]
+) -> ParsedColumn | None:
+    dates = parse_dates(texts, options.dayfirst, options.last_year)
+    if dates is not None:
+        remarks += dates.remarks
+        return ParsedColumn(dates.values, shown={"dayfirst": dates.dayfirst})
+    remarks.append(f"kept as text, since {explain_not_dates(texts)}")
+    return None
+
+
+def _keep_as_text(texts: pa.Array, is_category: bool) -> ParsedColumn:
+    changes = []
+    if pc.any(pc.or_(pc.starts_with(texts, "'"), pc.starts_with(texts, '="'))).as_py():
+        plain = pc.replace_substring_regex(texts, _SPREADSHEET_ESCAPE, r"\1\2")
+        if not plain.equals(texts):
+            changes.append("The marks that keep text as text in a spreadsheet were removed")
+        texts = plain
+    accented = texts.filter(pc.invert(pc.string_is_ascii(texts))).unique()
+    if pc.any(pc.match_substring_regex(accented, "[\u0300-\u036f\u3099\u309a]")).as_py():
+        encoded = texts.dictionary_encode()
+        composed = [unicodedata.normalize("NFC", text) for text in encoded.dictionary.to_pylist()]
+        texts = pc.take(composed, encoded.indices)
+        changes.append("Accents stored apart from their letters were joined to them")
+    values = texts.to_pandas()
+    return ParsedColumn(as_category(values) if is_category else values, changes=changes)
+
+
+def without_escape(text: str) -> str:
+    """The text that a spreadsheet was meant to show."""
+    return re.sub(_SPREADSHEET_ESCAPE, r"\1\2", text)
+
+
+def as_category(texts: pd.Series, levels: list[str] | None = None) -> pd.Series:
+    """Levels stay as written. Whole numbers become such if that loses nothing."""
+    category = texts.astype(pd.CategoricalDtype(levels))
+    written = category.cat.categories
+    if not len(written) or not all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", text) for text in written):
+        return category
+    numbered = category.cat.rename_categories([int(text) for text in written])
+    return numbered if levels else numbered.cat.reorder_categories(sorted(numbered.cat.categories))

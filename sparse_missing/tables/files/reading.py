@@ -1,122 +1,175 @@
 """Tables from files, as people really save them."""
 
+import csv
 import io
-import os
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+from python_calamine import CalamineError
 
-from . import formats
-from .layout import find_layout
-from .parsing import ALWAYS_GAPS, parse_column
+from ..doubts import UnclearError
+from . import sources, typed_formats
+from .arff import read_arff
+from .conversion import convert
+from .delimited import read_delimited
+from .grid import Grid, RawTable
+from .layout import find_table
+from .options import ReadOptions
+from .workbooks import read_workbook
 
-MOST_BYTES = 2**30
+# What the libraries raise for a file that is cut short or damaged.
+_DAMAGE = (
+    CalamineError, EOFError, KeyError, NotImplementedError, OSError, ParseError, csv.Error,
+    lzma.LZMAError, pa.ArrowException, zipfile.BadZipFile, zlib.error,
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class TableFile:
+    """A table, and how it was read."""
+
+    frame: pd.DataFrame
+    notes: list[str]
+    lines: np.ndarray | None
+    """Each row's line in the file, or its row in the sheet, from 1. None if there are no lines."""
+    sheets: list[str]
+    sheet: str | None
 
 
 def read_table(
     source: Any,
     *,
-    header: int | str | None = "auto",
+    header: int | Sequence[int] | str | None = "auto",
+    footer: int | str = "auto",
     missing: Iterable[Any] | Mapping[Any, Iterable[Any]] = (),
     not_missing: Iterable[str] | Mapping[Any, Iterable[str]] = (),
     categorical: Iterable[Any] = (),
+    numeric: Iterable[Any] = (),
     sep: str | None = None,
-    decimal: str | None = None,
-    dayfirst: bool | None = None,
+    quote: str | None = None,
+    decimal: str | Mapping[Any, str] | None = None,
+    dayfirst: bool | Mapping[Any, bool] | None = None,
+    last_year: int | Mapping[Any, int] | None = None,
     encoding: str | None = None,
     sheet: int | str | None = None,
     quiet: bool = False,
 ) -> pd.DataFrame:
-    """Read CSV, TSV, UCI `.data`, ARFF, Excel or Parquet; gaps become missing values.
+    """Read CSV and other delimited text, Excel, ARFF, Parquet, JSON records, Stata, SPSS or SAS.
 
-    It prints what it took for the header and for gaps, and keeps that in `frame.attrs["notes"]`.
-    Blanks and `?` are gaps. `NA`, `n/a`, `None` and the like are gaps among numbers and dates,
-    and categories among text.
+    It prints all that it assumed or changed, and keeps that in `frame.attrs["notes"]`. Blanks
+    and `?` are gaps. `NA`, `n/a`, `None` and the like are gaps among numbers and dates, and
+    categories among text. What could be read in two ways raises `tables.UnclearError`, a
+    ValueError that names the option to give.
 
     Parameters
     ----------
     source
-        A path, or an open binary file.
+        A path, an open file or bytes. It may be compressed.
     header
-        The row that names the columns, counted from zero, or None if there is none.
+        The line that names the columns, counted from zero; a list of lines; or None.
+    footer
+        How many rows at the end are not data.
     missing, not_missing
         More values that are gaps, and values that are not: a list, or a list for each column.
     categorical
-        Columns to read as categories even though they hold numbers.
-    sep, decimal, dayfirst, encoding, sheet
-        Only needed where the file leaves them open, and then the error says so.
+        Columns to read as categories, with their levels as written.
+    numeric
+        Columns to read as numbers whatever they hold: `007` is 7, `<0.5` is 0.5, a word is a gap.
+    sep, quote, encoding, sheet
+        Only needed where the file leaves them open. `quote=""` reads quotation marks as text.
+    decimal, dayfirst, last_year
+        These settle `1,234`, `01/02/2024` and two-digit years: one value, or one for each column.
     quiet
         Print nothing.
     """
-    name, content = _load(source)
+    found = read_file(
+        source,
+        header=header,
+        footer=footer,
+        missing=missing,
+        not_missing=not_missing,
+        categorical=categorical,
+        numeric=numeric,
+        sep=sep,
+        quote=quote,
+        decimal=decimal,
+        dayfirst=dayfirst,
+        last_year=last_year,
+        encoding=encoding,
+        sheet=sheet,
+    )
+    if not quiet:
+        print(*found.notes, sep="\n")
+    return found.frame
+
+
+def read_file(source: Any, **options: Any) -> TableFile:
+    """`read_table`, for a program: it prints nothing, and says where each row came from."""
+    name = sources.name_of(source)
+    chosen = ReadOptions(**options)
     notes: list[str] = []
     try:
-        kind = formats.recognise(name, content)
-        declared: dict[Any, Any] = {}
-        if kind == "parquet":
-            raw = pd.read_parquet(io.BytesIO(content))
-        elif kind == "arff":
-            raw, declared = formats.read_arff(formats.decode(content, encoding, notes))
-        else:
-            if kind == "excel":
-                grid = formats.read_excel(content, sheet, notes)
-            else:
-                grid, sep = formats.read_delimited(
-                    formats.decode(content, encoding, notes), sep, notes
-                )
-            raw = find_layout(grid, header, notes)
-        categorical = _as_list(categorical)
-        named = [
-            *categorical,
-            *(k for o in (missing, not_missing) if isinstance(o, Mapping) for k in o),
-        ]
-        if unknown := [column for column in named if column not in raw.columns]:
-            raise ValueError(f"there is no column {unknown}. The columns are {list(raw.columns)}.")
-        columns, gaps = {}, {}
-        for label, series in raw.items():
-            kept = {str(value) for value in _for_column(not_missing, label)}
-            extra = _for_column(missing, label)
-            columns[label], gaps[label], remark = parse_column(
-                series,
-                [*(set() if kind == "parquet" else ALWAYS_GAPS - kept), *extra],
-                kept,
-                label in categorical or declared.get(label) == "category",
-                kind == "parquet" or declared.get(label) == "text",
-                decimal or {",": ".", ";": ";"}.get(sep or "", ""),
-                dayfirst,
-            )
-            notes += [f"Column {label!r}: {remark}"] if remark else []
-    except formats.UNREADABLE as error:
+        table = _read_cells(source, name, chosen, notes)
+        frame = convert(table, chosen, notes)
+    except UnclearError as doubt:
+        raise UnclearError(f"Cannot read {name}: {doubt}", doubt.option, doubt.choices) from None
+    except ValueError as error:
         raise ValueError(f"Cannot read {name}: {error}") from None
-    frame = pd.DataFrame(columns, raw.index)
-    tokens = sorted({token for found in gaps.values() for token in found})
-    shown = ", ".join(repr(token) if token else "blank" for token in tokens)
-    size = f"{len(frame):,} rows, {frame.shape[1]} columns, {frame.isna().to_numpy().sum():,} gaps"
-    frame.attrs["notes"] = [size + (f" (written as {shown})." if shown else "."), *notes]
-    if not quiet:
-        print(*frame.attrs["notes"], sep="\n")
-    return frame
+    frame.attrs = {**table.attrs, "notes": notes}
+    return TableFile(frame, notes, table.lines, table.sheets, table.sheet)
 
 
-def _load(source: Any) -> tuple[str, bytes]:
-    if hasattr(source, "read"):
-        name, content = str(getattr(source, "name", "the file")), source.read(MOST_BYTES + 1)
-        size = len(content)
-    else:
-        name, size = os.fspath(source), Path(source).expanduser().stat().st_size
-        content = Path(source).expanduser().read_bytes() if size <= MOST_BYTES else b""
-    if size > MOST_BYTES:
-        raise ValueError(f"{name} is over the limit of 1 GiB. Read it in parts with pandas.")
-    if not content.strip():
-        raise ValueError(f"{name} is empty.")
-    return name, content.encode() if isinstance(content, str) else content
+def _read_cells(source: Any, name: str, options: ReadOptions, notes: list[str]) -> RawTable:
+    content = sources.load(source)
+    encoding = "utf-8" if isinstance(source, io.TextIOBase) else options.encoding
+    try:
+        content = sources.unpack(content)
+        if not content or content.isspace():
+            raise ValueError("it is empty.")
+        kind = sources.recognise_binary(content)
+        if kind is None:
+            content = sources.to_utf8(content, encoding, notes)
+            kind = sources.recognise_text(name, content)
+        return _read_format(content, kind, options, notes)
+    except _DAMAGE as error:
+        message = f"it is damaged, locked or of another format ({error}). {sources.FORMATS}"
+        raise ValueError(message) from None
 
 
-def _as_list(values: Any) -> list[Any]:
-    return list(values) if pd.api.types.is_list_like(values) else [values]
+def _read_format(content: bytes, kind: str, options: ReadOptions, notes: list[str]) -> RawTable:
+    match kind:
+        case "delimited":
+            grid, sep = read_delimited(content, options, notes)
+            table = find_table(grid, options, notes)
+            table.sep = sep
+            if sep == " ":
+                _refuse_unaligned(grid, table)
+            return table
+        case "workbook":
+            return read_workbook(content, options, notes)
+        case "arff":
+            return read_arff(content, notes)
+        case "json":
+            return typed_formats.read_json(content)
+        case "parquet":
+            return typed_formats.read_parquet(content)
+    return typed_formats.read_statistics_file(content, kind, options.encoding, notes)
 
 
-def _for_column(option: Any, label: Any) -> list[Any]:
-    return _as_list(option.get(label, ()) if isinstance(option, Mapping) else option)
+def _refuse_unaligned(grid: Grid, table: RawTable) -> None:
+    """Between spaces a blank cell leaves no trace, and the cells after it would move left."""
+    is_short = np.isin(grid.lines, np.asarray(table.lines)) & (grid.lengths < len(table.columns))
+    if is_short.any():
+        raise UnclearError(
+            f"line {grid.lines[is_short][0]} has too few cells, and with spaces as the separator "
+            "it is unclear which are blank. Write them as ?, or give sep=.",
+            "sep",
+        )

@@ -1,9 +1,14 @@
+import bz2
+import gzip
 import io
+import lzma
+import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
 import xlwt
+from table_files import read
 
 from sparse_missing import read_table
 
@@ -26,12 +31,6 @@ ARFF = """% note
 """
 
 
-def read(content, **options):
-    return read_table(
-        io.BytesIO(content.encode() if isinstance(content, str) else content), quiet=True, **options
-    )
-
-
 def saved(write, **options):
     write(file := io.BytesIO(), index=False, **options)
     return file.getvalue()
@@ -47,7 +46,38 @@ def old_excel():
     return file.getvalue()
 
 
+def zipped():
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("visits/table.csv", CSV)
+        archive.writestr("__MACOSX/visits/._table.csv", "junk")
+    return file.getvalue()
+
+
+HEADER, BODY = CSV.split("\n", 1)
 FORMS = {
+    "gzip": gzip.compress(CSV.encode()),
+    "bzip2": bz2.compress(CSV.encode()),
+    "xz": lzma.compress(CSV.encode()),
+    "zip": zipped(),
+    "json": CLEAN.to_json(orient="records", indent=2),
+    "json lines": CLEAN.to_json(orient="records", lines=True),
+    "comments": '# by us, for you, and "them\n#\n# a,b,c,d\n' + CSV,
+    "long comments": "# a line of prose\n" * 300 + CSV,
+    "comment inside": CSV.replace("\nMálaga", "\n# moved, in May\nMálaga", 1),
+    "preamble": "Exported,2024-01-05\nBy,Ann\n\n" + CSV,
+    "padded preamble": "Exported,2024-01-05,,\nBy,Ann,,\n,,,\n" + CSV,
+    "title with commas": "Weights, visits, pain, towns, and more\n" + CSV,
+    "sep line": "sep=;\n" + CSV.replace(",", ";"),
+    "units": f"{HEADER}\n,kg,,\n{BODY}",
+    "questions": f"{HEADER}\nWhere?,How heavy?,How often?,How bad?\n{BODY}",
+    "groups": "Place,Body,,\n" + CSV,
+    "header again": CSV.replace("\nMálaga", f"\n{HEADER}\nMálaga", 1),
+    "empty rows": CSV.replace("\nMálaga", "\n,,,\n \nMálaga") + ",,,\n",
+    "trailing commas": f"{HEADER}\n" + BODY.replace("\n", ",\n"),
+    "one line of commas": CSV + "," * 20_000 + "\n",
+    "spaces before quotes": CSV.replace(",mild", ', "mild"'),
+    "aligned": CLEAN.fillna({"town": "?"}).to_string(index=False, na_rep="?"),
+    "old mac": CSV.replace("\n", "\r"),
     "csv": CSV,
     "tsv": CLEAN.to_csv(index=False, sep="\t"),
     "question marks": CLEAN.to_csv(index=False, na_rep="?"),

@@ -1,0 +1,150 @@
+"""Delimited text as a grid of cells."""
+
+import csv
+import re
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from ..wording import listed
+from .dialect import Dialect, find_dialect, head_lines, split_comments, standardise, stray_quote
+from .grid import SPACES, Grid, TextColumn
+from .limits import check_shape
+from .options import ReadOptions
+
+_BLOCK_BYTES = 2**20  # parsed at a time; a block must hold a whole row
+_ROWS_PER_BLOCK = 16  # at the least, going by the longest of the first rows
+_MOST_EXTRA_COLUMNS = 64  # that a header may have beyond most rows; a longer row is no header
+
+
+def read_delimited(text: bytes, options: ReadOptions, notes: list[str]) -> tuple[Grid, str]:
+    """The grid, and the separator."""
+    written = find_dialect(text, options.sep, options.quote, notes)
+    n_comments = split_comments(text)[0].count(b"\n")
+    text, dialect = standardise(text, written)
+    head = _head_below(text, n_comments)
+    width = _usual_width(head, dialect)
+    n_lines = text.count(b"\n")
+    check_shape(n_lines, width)
+    block_bytes = max(_BLOCK_BYTES, _ROWS_PER_BLOCK * max(map(len, head), default=0))
+    columns, ragged = _parse(text, dialect, width, block_bytes)
+    lengths = np.full(len(columns[0]) + len(ragged), width)
+    if ragged:
+        lengths[list(ragged)] = [len(cells) for cells in ragged.values()]
+        columns = _insert_rows(columns, ragged)
+    lines = np.arange(1, len(lengths) + 1)
+    if len(lengths) < n_lines:
+        n_breaks = _count_in_rows(columns, "\n")
+        lines[1:] += n_breaks.cumsum()[:-1]
+        if options.quote is None:
+            _question_long_cells(columns, n_breaks, lines, dialect, notes)
+    return Grid([TextColumn(column) for column in columns], lengths, lines, n_comments), written.sep
+
+
+def _head_below(text: bytes, n_lines: int) -> list[str]:
+    start = 0
+    for _ in range(n_lines):
+        start = text.index(b"\n", start) + 1
+    return head_lines(text, start)
+
+
+def _usual_width(lines: list[str], dialect: Dialect) -> int:
+    text = "\n".join(lines)
+    if dialect.quote:
+        text = re.sub(rf'(?m)(?<![^{re.escape(dialect.sep)}\n])"[^"]*(""[^"]*)*"', "x", text)
+    widths = Counter(row.count(dialect.sep) + 1 for row in text.split("\n") if row.strip())
+    return max(widths, key=lambda width: (widths[width], width), default=1)
+
+
+def _parse(
+    text: bytes, dialect: Dialect, width: int, block_bytes: int
+) -> tuple[list[pa.ChunkedArray], dict[int, list[str]]]:
+    """The columns of the rows that have `width` cells, and the other rows by their place.
+
+    A blank cell is null, unless it is quoted.
+    """
+    ragged = {}
+
+    def set_aside(row: Any) -> str:
+        ragged[row.number - 1] = row.text
+        return "skip"
+
+    names = [str(place) for place in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(text),
+        pyarrow.csv.ReadOptions(use_threads=False, block_size=block_bytes, column_names=names),
+        pyarrow.csv.ParseOptions(
+            delimiter=dialect.sep,
+            quote_char=dialect.quote or False,
+            newlines_in_values=bool(dialect.quote) and b'"' in text,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False,
+            column_types=dict.fromkeys(names, pa.string()),
+            null_values=[""],
+            strings_can_be_null=True,
+            quoted_strings_can_be_null=False,
+        ),
+    )
+    return table.columns, {place: _split(row, dialect, width) for place, row in ragged.items()}
+
+
+def _split(row: str, dialect: Dialect, width: int) -> list[str]:
+    """Blank cells past the table's width are dropped."""
+    quoting = csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE
+    cells = next(csv.reader([row], delimiter=dialect.sep, quoting=quoting), [])
+    while len(cells) > width and not cells[-1].strip(SPACES):
+        cells.pop()
+    return cells
+
+
+def _insert_rows(
+    columns: list[pa.ChunkedArray], ragged: dict[int, list[str]]
+) -> list[pa.ChunkedArray]:
+    n_regular = len(columns[0])
+    n_rows = n_regular + len(ragged)
+    widest = len(columns) + _MOST_EXTRA_COLUMNS
+    width = max([len(columns), *(len(cells) for cells in ragged.values() if len(cells) <= widest)])
+    check_shape(n_rows, width)
+    is_ragged = np.zeros(n_rows, bool)
+    is_ragged[list(ragged)] = True
+    order = np.where(is_ragged, n_regular + is_ragged.cumsum(), (~is_ragged).cumsum()) - 1
+    merged = []
+    for place in range(width):
+        regular = columns.pop(0).chunks if columns else [pa.nulls(n_regular, pa.string())]
+        cells = [(row[place] or None) if place < len(row) else None for row in ragged.values()]
+        merged.append(pa.chunked_array([*regular, pa.array(cells, pa.string())]).take(order))
+    return merged
+
+
+def _count_in_rows(columns: list[pa.ChunkedArray], character: str) -> np.ndarray:
+    counts = [pc.count_substring(column, character).fill_null(0).to_numpy() for column in columns]
+    return np.sum(counts, axis=0)
+
+
+def _question_long_cells(
+    columns: list[pa.ChunkedArray],
+    n_breaks: np.ndarray,
+    lines: np.ndarray,
+    dialect: Dialect,
+    notes: list[str],
+) -> None:
+    """Two stray quotation marks make one cell of all the rows between them."""
+    rows = np.flatnonzero(n_breaks)
+    if not len(rows):
+        return
+    n_separators = _count_in_rows([column.take(rows) for column in columns], dialect.sep)
+    holds_rows = n_separators >= n_breaks[rows] * (len(columns) - 1)
+    if len(columns) > 2 and holds_rows.all():
+        what = "opens a cell that seems to hold whole rows (if it is one cell, give quote='\"')"
+        raise stray_quote(lines[rows[0]], what, ("", '"'))
+    notes.append(
+        f"Quoted cells run over several lines, from line {listed(lines[rows].tolist())} "
+        "(if the quotation marks are stray, give quote='')."
+    )
