@@ -5,12 +5,15 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - anywidget>=0.9
+  - av>=14
   - chardet>=7.4
   - ipywidgets>=8.1
   - joblib>=1.4
   - jupyterlab>=4.2
   - lazy-loader>=0.4
   - librosa>=0.11,<2
+  - llvmlite>=0.44
   - matplotlib-base>=3.9
   - numba>=0.61
   - numpy>=2.0
@@ -18,6 +21,7 @@ dependencies:
   - pillow>=10
   - pooch>=1.8
   - pyarrow>=16
+  - pyreadstat>=1.2.8
   - pysoundfile>=0.13
   - python-calamine>=0.2
   - scikit-learn>=1.6
@@ -25,12 +29,14 @@ dependencies:
   - soxr-python>=0.5
   - threadpoolctl>=3.5
   - tqdm>=4.66
+  - xlsxwriter>=3.2
   # For the tests.
   - cvxpy>=1.6
   - distributed>=2024.8
   - nbval>=0.11
   - openpyxl>=3.1
   - pytest>=8
+  - pytest-xdist>=3.6
   - xlwt>=1.3
   - pip
   - pip:
