@@ -14,7 +14,9 @@ import soundfile
 import soxr
 from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
-HERE, MODEL = Path(__file__).parent, "openai/whisper-tiny"
+HERE = Path(__file__).parent
+MODEL = "openai/whisper-tiny"
+MODEL_RATE = 16_000  # Hz
 NAMES = "zero one|won two|too|to three four|for five six seven eight|ate nine"
 
 
@@ -24,12 +26,13 @@ def main() -> None:
     index = list(csv.DictReader((HERE / "digits.csv").read_text().splitlines()))
     audio, rate = soundfile.read(HERE / "digits.flac")
     waves = np.split(audio, np.cumsum([int(row["samples"]) for row in index]))
-    rng, understood = np.random.default_rng(0), defaultdict(list)
+    rng = np.random.default_rng(0)
+    understood = defaultdict(list)
     for first in range(0, len(index), 10):
         order = first + rng.permutation(10)
         speech = np.concatenate([np.pad(waves[i], rate // 8) for i in order])
         heard = processor(
-            soxr.resample(speech, rate, 16000), sampling_rate=16000, return_tensors="pt"
+            soxr.resample(speech, rate, MODEL_RATE), sampling_rate=MODEL_RATE, return_tensors="pt"
         )
         tokens = model.generate(heard.input_features, language="en", max_new_tokens=40)
         text = processor.batch_decode(tokens, skip_special_tokens=True)[0].lower()

@@ -7,6 +7,7 @@ huggingface_hub. Piper draws its own random numbers, so its words differ a littl
 import csv
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from functools import cache
 from itertools import cycle
 from pathlib import Path
@@ -17,7 +18,16 @@ import soxr
 from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
-HERE, RATE = Path(__file__).parent, 8000
+HERE = Path(__file__).parent
+RATE = 8000  # Hz
+N_TAKES = 4
+VOICE_SPEEDS = (0.95, 1.05)  # playing faster shortens the vocal tract
+TAKE_SPEEDS = (0.96, 1.04)
+STRETCHES = (0.8, 1.25)  # of the engine's own duration
+PITCHES = (25, 75)  # on eSpeak's scale of 0 to 99
+SMOOTHING_SAMPLES = 80  # 10 ms
+SILENCE = 1e-4  # of the peak power
+PEAK_STEPS = 2000  # of the 2,047 that 12 bits have
 WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 ACCENTS = ["en-us", "en-gb", "en-gb-x-rp", "en-us-nyc", "en-us", "en-gb-x-gbclan"]
 VOICES = {
@@ -73,24 +83,36 @@ def speak(engine: str, voice: str, word: str, stretch: float, pitch: int) -> tup
 def finish(wave: np.ndarray, rate: float) -> np.ndarray:
     """Resample, cut the silence, and round to 12 bits, which keeps the FLAC file small."""
     wave = soxr.resample(wave, rate, RATE)
-    power = np.convolve(wave**2, np.ones(80), "same")
-    first, last = np.flatnonzero(power > 1e-4 * power.max())[[0, -1]]
-    return np.round(2000 * wave[first:last] / np.abs(wave).max()).astype(np.int16) * 16
+    power = np.convolve(wave**2, np.ones(SMOOTHING_SAMPLES), "same")
+    first, last = np.flatnonzero(power > SILENCE * power.max())[[0, -1]]
+    twelve_bits = np.round(PEAK_STEPS * wave[first:last] / np.abs(wave).max())
+    return twelve_bits.astype(np.int16) << 4
+
+
+def voices() -> Iterator[tuple[str, str, str]]:
+    """The split, engine and name of each."""
+    for split, engines in VOICES.items():
+        for engine, names in engines.items():
+            for name in names.split():
+                yield split, engine, name
 
 
 def main() -> None:
-    rng, accents = np.random.default_rng(0), cycle(ACCENTS)
-    waves, index = [], [("label", "speaker", "take", "split", "samples")]
-    for split, engines in VOICES.items():
-        for engine, name in [(e, name) for e, names in engines.items() for name in names.split()]:
-            voice = f"{next(accents)}+{name}" if engine == "espeak" else name
-            size = rng.uniform(0.95, 1.05)  # playing faster shortens the vocal tract
-            for take, digit in np.ndindex(4, 10):
-                stretch, pitch = rng.uniform(0.8, 1.25), rng.integers(25, 75)
-                wave, rate = speak(engine, voice, WORDS[digit], stretch, pitch)
-                waves.append(finish(wave, rate * size * rng.uniform(0.96, 1.04)))
-                speaker = f"{engine}-{name.split('-')[1] if engine == 'piper' else name}"
-                index.append((digit, speaker.replace("_", "-"), take, split, len(waves[-1])))
+    rng = np.random.default_rng(0)
+    accents = cycle(ACCENTS)
+    waves = []
+    index = [("label", "speaker", "take", "split", "samples")]
+    for split, engine, name in voices():
+        voice = f"{next(accents)}+{name}" if engine == "espeak" else name
+        short_name = name.split("-")[1] if engine == "piper" else name
+        speaker = f"{engine}-{short_name}".replace("_", "-")
+        speed = rng.uniform(*VOICE_SPEEDS)
+        for take, digit in np.ndindex(N_TAKES, len(WORDS)):
+            stretch = rng.uniform(*STRETCHES)
+            pitch = rng.integers(*PITCHES)
+            wave, rate = speak(engine, voice, WORDS[digit], stretch, pitch)
+            waves.append(finish(wave, rate * speed * rng.uniform(*TAKE_SPEEDS)))
+            index.append((digit, speaker, take, split, len(waves[-1])))
     soundfile.write(HERE / "digits.flac", np.concatenate(waves), RATE)
     with (HERE / "digits.csv").open("w", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows(index)
