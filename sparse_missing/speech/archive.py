@@ -108,9 +108,7 @@ def read_list(content: bytes, file: str) -> tuple[str, list[dict[str, Any]]]:
         raise ValueError(f"{file} is not a list of labels: it lacks {error}.") from None
     except (ValueError, TypeError, RecursionError) as error:
         raise ValueError(f"{file} is not a list of labels: {error}.") from None
-    raise ValueError(
-        f"{file} has version {version!r}, not {FORMAT_VERSION}: upgrade sparse-missing to read it."
-    )
+    raise ValueError(f"{file} has the unknown version {version!r}: upgrade sparse-missing.")
 
 
 def _checked(entry: dict[str, Any]) -> dict[str, Any]:
@@ -148,7 +146,8 @@ def _write_clips(archive: zipfile.ZipFile, name: str, clips: Sequence[Clip]) -> 
     folders: dict[Any, str] = {}
     entries = []
     for number, clip in enumerate(progress(clips, "Saving clips"), 1):
-        folder = folders.setdefault(clip.label, _folder_name(clip.label, len(folders) + 1))
+        # The number keeps "Yes" apart from "yes", and "NUL" from a device.
+        folder = folders.setdefault(clip.label, f"{len(folders) + 1:03}_{safe_name(clip.label)}")
         file = f"{folder}/{number:05}.wav"
         # Floating-point samples need no scaling, and hold 16 or 24 bits exactly.
         samples = read_audio(clip.wave, RATE, name=clip.file).astype(np.float32)
@@ -172,7 +171,7 @@ def _entry(file: str, clip: Clip) -> dict[str, Any]:
     }
 
 
-def _folder_name(label: Any, number: int) -> str:
-    """Safe on any system. The number keeps "Yes" apart from "yes", and "NUL" from a device."""
-    safe = re.sub(r'[\x00-\x20\x7f<>:"/\\|?*.\ud800-\udfff]', "_", str(label))
-    return f"{number:03}_{safe[:_LONGEST_FOLDER_NAME]}"
+def safe_name(label: Any) -> str:
+    """The label as a folder's name, without what some file system forbids."""
+    safe = re.sub(r'[\x00-\x1f\x7f<>:"/\\|?*.\ud800-\udfff]', "_", str(label))
+    return safe[:_LONGEST_FOLDER_NAME].strip()

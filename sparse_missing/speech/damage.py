@@ -50,7 +50,8 @@ def add_damage(wave: np.ndarray, kind: str, severity: float = 0.5, *, seed: Any 
     if kind == "dropouts":
         return drop_packets(wave, severity * _MOST_DROPPED_SHARE, seed=seed)
     if kind == "clipping":
-        return clip_peaks(wave, severity * _MOST_OVERLOAD_DB)
+        clipped = clip_peaks(wave, severity * _MOST_OVERLOAD_DB)
+        return clipped * wave.std() / (clipped.std() or 1)  # as loud as it was
     return add_knocks(wave, 20 * np.log10(severity * _LOUDEST_KNOCK_GAIN), seed=seed)
 
 

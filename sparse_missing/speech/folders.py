@@ -2,7 +2,6 @@
 
 import os
 import unicodedata
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..runtime.interrupts import check_interrupt
+from ..runtime.notices import warn
 from ..runtime.progress import progress
 from .archive import LIST_NAME, check_hours, read_list, zip_members
 from .audio import clip_name, read_example
@@ -33,7 +33,9 @@ class SkippedClipWarning(UserWarning):
     """A file among the recordings could not be used."""
 
 
-def read_folder(folder: Any, layout: str | None = None, *, quiet: bool = False) -> Corpus:
+def read_folder(
+    folder: Any, layout: str | None = None, *, name: str | None = None, quiet: bool = False
+) -> Corpus:
     """Recordings laid out as `word/clip.wav`, or named `word_speaker_take.wav`.
 
     It prints the words and speakers found. A file that cannot be used is skipped, with a warning
@@ -46,10 +48,12 @@ def read_folder(folder: Any, layout: str | None = None, *, quiet: bool = False) 
     layout
         Where names leave a doubt, a pattern such as "{word}/{speaker}/*" or
         "{speaker}_{word}_{take}". `*` is any text within a name, and `**` spans folders too.
+    name
+        What to call the corpus; by default, the name of the folder or file.
     quiet
         Neither print nor warn; the corpus keeps `skipped` and `notes`.
     """
-    name = Path(clip_name(folder, "recordings")).expanduser().resolve().name
+    name = name or Path(clip_name(folder, "recordings")).expanduser().resolve().name
     with _files_in(folder, name) as files:
         corpus = _read_corpus(files, name, layout)
     if not quiet:
@@ -72,7 +76,7 @@ def read_clips(
     return corpus
 
 
-def read_waves(files: Mapping[str, Any], name: str) -> tuple[dict[str, np.ndarray], list[str]]:
+def _read_waves(files: Mapping[str, Any], name: str) -> tuple[dict[str, np.ndarray], list[str]]:
     """The usable files' waves, and why each other file is not. A source may be a zip's member."""
     waves = {}
     skipped = []
@@ -135,10 +139,10 @@ def _read_corpus(files: Mapping[str, Any], name: str, layout: str | None) -> Cor
         for file, source in visible.items()
         if PurePosixPath(file).suffix.lower() not in _OTHER_SUFFIXES
     }
-    waves, skipped = read_waves(recordings, name)
+    waves, skipped = _read_waves(recordings, name)
     if not waves:
         raise _nothing_usable(name, skipped)
-    if lists and not layout:
+    if lists:
         corpus = _label_by_list(waves, lists[0], visible)
     else:
         corpus = _label_by_names(waves, name, layout)
@@ -191,4 +195,4 @@ def _report(corpus: Corpus) -> None:
     print(f"{corpus.name}: {corpus.summary()}", *corpus.notes, sep="\n")
     if corpus.skipped:
         lines = [f"Skipped {len(corpus.skipped)} file(s):", *corpus.skipped[:_MOST_LISTED]]
-        warnings.warn("\n".join(lines), SkippedClipWarning, stacklevel=3)
+        warn("\n".join(lines), SkippedClipWarning)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from statistics import fmean
 from typing import NamedTuple
 
 from .clips import UNKNOWN_SPEAKER
@@ -18,6 +19,7 @@ _FIELDS = {
     "*": "[^/]*",
 }
 _NUMBERED = re.compile(r"(?P<rest>.*?)[ _(-]*(?<!\d)(?P<take>\d{1,18})\)?")
+_TIME = re.compile(r"\d{6}|\d{8}")  # as recorders put in names: 101500, 20240105
 _MOST_ENDINGS = 4  # that phrases share, as in fan_on and fan_off; more are surely speakers
 _MOST_EXAMPLES = 3  # of words, in a message
 
@@ -126,24 +128,37 @@ def _infer(names: list[_Name]) -> Reading:
         return _by_file_name(names)
     _check_one_level(filed)
     folders = {name.folders[0] for name in filed}
-    if all(_begins_with_folder(name) for name in filed):
+    if all(map(_begins_with_folder, filed)):
         return _by_folder(filed)
-    has_all_fields = 2 * sum(map(_is_word_speaker_take, names)) > len(names)
-    words = {name.word for name in filed if name.take is not None and name.parts}
+    has_all_fields = _is_most(map(_is_word_speaker_take, names))
     if len(folders) == 1 and has_all_fields:
         return _by_file_name(names)
-    if len(words) < 2:
-        return _by_folder(filed)
-    # Each folder has a word of its own, under another name.
-    is_same_grouping = len({(n.folders[0], n.word) for n in filed}) == len(folders) == len(words)
-    is_series = all(_NUMBERED.fullmatch(f) and not f.isdecimal() for f in folders)
+    return _folders_against_names(filed, has_all_fields)
+
+
+def _folders_against_names(filed: list[_Name], has_all_fields: bool) -> Reading:
+    """The folders are the words, unless the files' names have as good a claim."""
+    folders = {name.folders[0] for name in filed}
+    words = {name.word for name in filed if name.take is not None and name.parts}
+    pairs = {(name.folders[0], name.word) for name in filed}
+    is_same_grouping = len(pairs) == len(folders) == len(words)
+    is_series = all(_NUMBERED.fullmatch(folder) and not folder.isdecimal() for folder in folders)
     name_layout = "{word}_{speaker}_{take}" if has_all_fields else "{word}_{take}"
-    if len(folders) == 1 or is_series or (has_all_fields and not is_same_grouping):
+    if len(words) > 1:
+        is_doubtful = len(folders) == 1 or is_series or (has_all_fields and not is_same_grouping)
+    else:
+        is_doubtful = is_series and has_all_fields
+    if is_doubtful:
         raise _doubt(filed[0], {"{word}/*": folders, name_layout: words})
     reading = _by_folder(filed)
-    if not is_same_grouping:
+    if len(words) > 1 and not is_same_grouping:
         reading.notes = (_alternative(name_layout, words),)
     return reading
+
+
+def _is_most(truths: Iterable[bool]) -> bool:
+    """A few stray files must not change how the rest are read."""
+    return fmean(truths) > 0.5
 
 
 def _drop_shared_folders(names: list[_Name]) -> None:
@@ -151,8 +166,7 @@ def _drop_shared_folders(names: list[_Name]) -> None:
     level = 0
     while level < min(len(name.folders) for name in names):
         is_shared = len({name.folders[level] for name in names}) == 1
-        n_with_others = sum(len(name.folders) > 1 for name in names)
-        if is_shared and 2 * n_with_others > len(names):
+        if is_shared and _is_most(len(name.folders) > 1 for name in names):
             _drop_level(names, level)
         else:
             level += 1
@@ -180,8 +194,7 @@ def _begins_with_folder(name: _Name) -> bool:
 
 
 def _is_word_speaker_take(name: _Name) -> bool:
-    is_timestamp = name.has_speaker and name.parts[-1].isdecimal() and len(name.parts[-1]) > 3
-    return name.has_speaker and name.take is not None and not is_timestamp
+    return name.has_speaker and name.take is not None and not _TIME.fullmatch(name.parts[-1])
 
 
 def _by_folder(filed: list[_Name]) -> Reading:
@@ -190,7 +203,8 @@ def _by_folder(filed: list[_Name]) -> Reading:
     for name in filed:
         word_parts = name.folders[0].casefold().split("_")
         rest = [part for part in name.parts if part.casefold() not in word_parts]
-        rests[name.file] = rest[-1] if rest and name.take is not None else UNKNOWN_SPEAKER
+        has_take_field = PurePosixPath(name.file).stem.rpartition("_")[2].isdecimal()
+        rests[name.file] = rest[-1] if rest and has_take_field else UNKNOWN_SPEAKER
     is_filler = len(set(rests.values())) == 1 and not any(name.has_speaker for name in filed)
     labels = {}
     for name in filed:
@@ -239,14 +253,14 @@ def _ends_with_speaker(names: list[_Name], words: set[str]) -> bool:
 def _doubt(example: _Name, readings: dict[str, set[str]]) -> LayoutError:
     ways = [f'layout="{way}" if they are {_examples(words)}' for way, words in readings.items()]
     return LayoutError(
-        f"Names such as {example.file} leave in doubt which are the words. Give read_folder "
+        f"Names such as {example.file} leave in doubt which are the words. Give "
         f"{'; or '.join(ways)}.",
         list(readings),
     )
 
 
 def _alternative(layout: str, words: Iterable[str]) -> str:
-    return f'If the words are {_examples(words)}, give read_folder layout="{layout}".'
+    return f'If the words are {_examples(words)}, give layout="{layout}".'
 
 
 def _examples(words: Iterable[str]) -> str:

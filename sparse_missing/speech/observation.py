@@ -10,7 +10,7 @@ from .features import HOP, band_level, compress, expand, mel_power, resynthesize
 from .mixing import Mixture
 
 MASKS = ("oracle", "estimated", "soft", "random", "block")
-_MOST_CHANGE = np.log(4)  # 6 dB, in the features' units; damage that moves a cell more spoils it
+_MOST_CHANGE_DB = 6  # damage that moves a cell further spoils it
 _SPOILT_NOISE = 1e30  # the power of a noise that drowns any speech
 _FILLER_GAIN = 100  # of white noise, over the word's level: louder than speech in any band
 
@@ -105,9 +105,9 @@ def observe(
     noise = power(mixture.noise)
     lost = None
     if damaged is not None:
-        change = noisy - compress(power(mixture.wave))
-        noise = np.where(abs(change) > _MOST_CHANGE, _SPOILT_NOISE, noise)
-        lost = change < -_MOST_CHANGE
+        change_db = masks.local_snr(heard, power(mixture.wave))
+        noise = np.where(abs(change_db) > _MOST_CHANGE_DB, _SPOILT_NOISE, noise)
+        lost = change_db < -_MOST_CHANGE_DB
     kept = masks.oracle_mask(power(mixture.speech), noise, density=density, **options)
     if mask == "random":
         kept = masks.random_mask(noisy.shape, kept.mean(), seed=seed)

@@ -30,6 +30,7 @@ def zipped(files):
     ("names", "words", "speakers"),
     [
         ("no/a yes/b", "no yes", "unknown"),
+        ("no/Memo-1 yes/Recording(2)", "no yes", "unknown"),
         ("no/take_1 yes/take_1", "no yes", "unknown"),
         ("no/ann_1 no/bob_1 yes/ann_1 yes/bob_1", "no yes", "ann bob"),
         ("no/1 no/extra/1 yes/1", "no yes", "unknown"),
@@ -79,6 +80,11 @@ def test_a_doubt_offers_a_layout_that_settles_it(names, layout):
     assert f'layout="{layout}" if they are no, yes' in str(raised.value)
     assert layout in raised.value.layouts
     assert set(read(names, layout).labels) == {"yes", "no"}
+
+
+def test_numbered_sessions_of_one_word_are_not_taken_for_words():
+    with pytest.raises(speech.LayoutError, match="day1, day2"):
+        read("day1/hey_ann_1 day2/hey_ann_1")
 
 
 def test_a_layout_of_ones_own():
