@@ -6,6 +6,8 @@ import av
 import numpy as np
 import soxr
 
+from sparse_missing import datasets
+
 
 class Pipe(io.RawIOBase):
     """A file that cannot seek, so that a muxer never learns the length, as in a browser."""
@@ -48,3 +50,10 @@ def write_files(folder, files):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     return folder
+
+
+def spoken(digit, take=0):
+    """A synthetic digit, in one voice."""
+    digits = datasets.load_synthetic_digits()
+    takes = np.flatnonzero((digits.speakers == "flite-awb") & (digits.labels == str(digit)))
+    return digits.waves[takes[take % len(takes)]]

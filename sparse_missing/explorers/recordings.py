@@ -1,179 +1,224 @@
-"""A user's own words, in noise."""
+"""A user's own words: teach them, test them in noise, and find them in new recordings."""
 
 import os
-import warnings
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from .. import datasets
-from ..plots import coding, images
-from ..runtime.progress import progress
-from ..speech.audio import RATE, wav_bytes
+from ..runtime.notices import collected_warnings
+from ..speech.audio import RATE, read_audio
 from ..speech.corpus import Corpus
-from ..speech.features import compress, mel_power
-from ..speech.folders import SkippedClipWarning, read_clips, read_folder
-from ..speech.mixing import Mixture, mix
-from ..speech.recognizer.estimator import WordExplanation, WordRecognizer
-from ..studies.gemmeke.accuracy import confusion_matrix
-from . import controls
-from .base import Explorer, Source
-from .canvas import Canvas
+from ..speech.mixing import Mixture
+from ..speech.recognizer.estimator import NO_WORD, WordExplanation, WordRecognizer
+from . import controls, markup, timeline
+from .base import State
+from .conditions import Conditions, Trial, condition_controls, disable_idle_severity, judge
 from .layout import Tab
-from .outputs import Picture
+from .microphone import Recording, RecordingPicker, uploaded
+from .outputs import Html
+from .recordings_view import ClipView, mistakes_table, scores_table
+from .vocabulary import MOST_TESTS, Vocabulary, count
+from .vocabulary_editor import VocabularyEditor
 
-_MOST_TESTS = 120
+_MOST_WORDS_NAMED = 5  # in a verdict
 
 
 @dataclass
 class RecordingsResult:
+    corpus: Corpus
     recognizer: WordRecognizer
+    """Fitted without the test clips."""
     truth: Any
     mixture: Mixture
     heard: WordExplanation
-    answers: pd.DataFrame | None
-    """The word spoken and the word heard for each test clip, or None while they are heard."""
+    answers: pd.DataFrame
+    """The word spoken and the word heard for each test clip."""
+    new_clip: WordExplanation | None
+    transcript: pd.DataFrame | None
+    """Of the long recording, once one is given."""
 
 
-class RecordingsExplorer(Explorer):
-    """Controls: folder, upload, noise, snr_db, clip. It learns from three clips in every four.
+class _Learnt(NamedTuple):
+    recognizer: WordRecognizer
+    warnings: list[str]
 
-    `source` is a folder or a `Corpus`; the default is the synthetic digits.
+
+class RecordingsExplorer(VocabularyEditor):
+    """`source` is a folder, a zip file or a `Corpus`; the default is the synthetic digits.
+
+    Controls: folder, layout and upload for the words; noise, noise_upload, snr_db, damage, severity
+    and clip for the test; new_file for a new clip; long_file and start for a long recording; tab.
     """
 
     def __init__(self, source: Corpus | str | os.PathLike | None = None, **values: Any) -> None:
-        named = {
-            "folder": controls.path_box("Folder", "label/clip.wav, or label_speaker_take.wav"),
-            "upload": controls.upload("Upload clips", multiple=True),
-            "noise": controls.choice("Noise", datasets.NOISES, width="135px"),
-            "snr_db": controls.slider("SNR (dB)", 5, -15, 40),
-            "clip": controls.slider("Test clip", 1, 1, _MOST_TESTS),
-        }
-        panels = {
-            "clip": (62, 26, 590, 130),
-            "masked": (62, 232, 163, 150),
-            "restored": (238, 232, 165, 150),
-            "words": (462, 232, 190, 150),
-            "errors": (755, 26, 235, 356),
-        }
-        canvas = Canvas(1000, 440, panels)
-        canvas.axes["restored"].yaxis.set_visible(False)
-        self._players = controls.Players("Clean", "Noisy", "Restored")
-        self._source = source if isinstance(source, Corpus) else None
-        self._version = 0
-        if source is not None and self._source is None:
-            values["folder"] = os.fspath(source)  # type: ignore[arg-type]
-        widgets = list(named.values())
-        picture = Picture(canvas)
+        conditions = condition_controls(snr_db=10)
+        noise_upload = controls.upload("Own noise")
+        clip = controls.slider("Test clip", 1, 1, MOST_TESTS, "285px")
+        start = controls.slider("From (s)", 0, 0, 0, "270px")
+        disable_idle_severity(conditions)
+        noise, *others = conditions.values()
+        condition_row = controls.row(noise, noise_upload, *others)
+        self._new = RecordingPicker("new", "a clip of one word")
+        self._long = RecordingPicker("long", "a recording of many words")
+        self._long.row.children += (start,)
+        self._test_view = ClipView(["Clean", "Noisy"], beside=[clip])
+        self._new_view = ClipView(["As recorded"])
+        self._timeline = timeline.TimelineView()
+        self._scores = Html(width="450px")
+        self._mistakes = Html(width="455px")
+        tables = controls.row(self._scores, self._mistakes, align="flex-start")
         tabs = [
-            Tab(
-                "Result",
-                lambda state: self._draw(self._compute(state), picture.canvas),
-                [picture, self._players.widget],
-            )
+            Tab("Test", self._show_test, [condition_row, self._test_view.widget]),
+            Tab("Mistakes", self._show_mistakes, [condition_row, tables]),
+            Tab("New clip", self._show_new, [self._new.row, self._new_view.widget]),
+            Tab("Long recording", self._show_long, [self._long.row, self._timeline.widget]),
         ]
-        super().__init__(
-            named,
-            [controls.row(*widgets[:3]), controls.row(*widgets[3:])],
-            tabs,
-            Source("Recordings", lambda: None),
-            **values,
-        )
+        named = {"noise_upload": noise_upload, "clip": clip, **conditions}
+        named |= self._new.named | self._long.named | {"start": start}
+        super().__init__(source, named, tabs, **values)
 
     def _moved(self, name: str) -> None:
-        if name in ("folder", "upload"):
-            chosen = self.controls[name].value
-            with warnings.catch_warnings(
-                action="ignore", category=SkippedClipWarning
-            ):  # the verdict names them
-                if name == "upload" and chosen:
-                    self._source = read_clips((file["name"], file["content"]) for file in chosen)
-                elif chosen:
-                    self._source = read_folder(chosen.strip())
-            self._version += 1
+        super()._moved(name)
+        control = self.controls[name]
+        if name == "noise_upload" and control.value:
+            self._add_noise(uploaded(control.value[0]))
+        self._new.follow(control)
+        self._long.follow(control)
+        disable_idle_severity(self.controls)
 
-    def _learn(self) -> tuple[WordRecognizer, Corpus, str]:
-        corpus = self._source or datasets.load_synthetic_digits()
-        test = corpus.test if corpus.is_test.any() else corpus
-        test = test.subset(np.random.default_rng(0).permutation(len(test))[:_MOST_TESTS])
-        self.controls["clip"].max = len(test)
-        note = f"Learnt from {len(corpus.train):,} clips of {corpus.name}."
-        if not corpus.is_test.any():
-            note += " With one clip a word, it is tested on those same clips."
-        if corpus.skipped:
-            note += f" Skipped {len(corpus.skipped)}: {' '.join(corpus.skipped[:2])}"
-        return WordRecognizer().fit(corpus.train), test, note
-
-    def _compute(self, state: Any) -> RecordingsResult:
-        recognizer, test, self._note = self.work.keep("model", self._version, self._learn)
-        clip, noise = min(state.clip, len(test)) - 1, datasets.load_noise(state.noise)
-        mixture = mix(test.waves[clip], noise, state.snr_db, seed=clip)
-        answers = self.work.request(
-            "answers",
-            (self._version, state.noise, state.snr_db),
-            "Listening",
-            partial(_answers, recognizer, test, noise, state.snr_db),
+    def _add_noise(self, noise: Recording) -> None:
+        menu = self.controls["noise"]
+        controls.set_options(
+            menu, [*(old for name, old in menu.options if name != noise.name), noise]
         )
+        menu.value = noise
+
+    def _adopt(self, data: Vocabulary) -> None:
+        self.controls["clip"].max = len(data.test)
+
+    def _tested(self, state: State) -> _Learnt:
+        learn = partial(_learn, state.data.corpus.train)
+        return self.work.require("tested", None, "Learning the words", learn)
+
+    def _complete(self, state: State) -> WordRecognizer:
+        """For new recordings, there is no need to keep any clip back."""
+        learn = partial(_learn, state.data.corpus)
+        return self.work.require("complete", None, "Learning from every clip", learn).recognizer
+
+    def _hear_test_clip(self, state: State) -> tuple[Trial, WordExplanation]:
+        recognizer = self._tested(state).recognizer
+        trial = Conditions.of(state).apply(state.data.test.waves[state.clip - 1], seed=state.clip)
+        return trial, recognizer.explain(trial.wave, RATE)
+
+    def _answers(self, state: State) -> pd.DataFrame:
+        conditions = Conditions.of(state)
+        listen = partial(_listen, self._tested(state).recognizer, state.data.test, conditions)
+        return self.work.require("answers", conditions, "Listening to the test clips", listen)
+
+    def _hear_new_clip(self, state: State) -> WordExplanation:
+        recording = state.new_recording
+        explain = partial(_explain, self._complete(state), recording)
+        return self.work.require("new clip", recording, f"Listening to {recording}", explain)
+
+    def _transcript(self, recognizer: WordRecognizer, recording: Recording) -> timeline.Transcript:
+        transcribe = partial(timeline.transcribe, recognizer, recording)
+        return self.work.require("transcript", recording, f"Listening to {recording}", transcribe)
+
+    def _compute(self, state: State) -> RecordingsResult:
+        trial, heard = self._hear_test_clip(state)
+        transcript = None
+        if state.long_recording:
+            transcript = self._transcript(self._complete(state), state.long_recording).words
         return RecordingsResult(
-            recognizer, test.labels[clip], mixture, recognizer.explain(mixture.wave, RATE), answers
+            corpus=state.data.corpus,
+            recognizer=self._tested(state).recognizer,
+            truth=state.data.test.labels[state.clip - 1],
+            mixture=trial.mixture,
+            heard=heard,
+            answers=self._answers(state),
+            new_clip=self._hear_new_clip(state) if state.new_recording else None,
+            transcript=transcript,
         )
 
-    def _draw(self, result: RecordingsResult, canvas: Canvas) -> str:
-        heard, seen, wave = result.heard, result.heard.observation, result.mixture.wave
-        ax, seconds = canvas.live("clip"), len(wave) / RATE
-        images.spectrogram(
-            ax,
-            compress(mel_power(wave / seen.level)),
-            seconds=seconds,
-            title="The noisy clip, and where the word was found",
+    def _show_test(self, state: State) -> str:
+        test = state.data.test
+        trial, heard = self._hear_test_clip(state)
+        self._test_view.show(heard, trial.mixture.speech, trial.wave)
+        verdict = judge(heard, test.labels[state.clip - 1], trial.mixture)
+        file = f" The clip is {test.files[state.clip - 1]}." if test.files else ""
+        return f"{verdict}{file} {self._caveats(state)}"
+
+    def _show_mistakes(self, state: State) -> str:
+        answers = self._answers(state)
+        self._scores.show(markup.heading("Each word, the worst first"), scores_table(answers))
+        advice = markup.quiet(" Move Test clip to one, under Test, to hear it.")
+        heading = markup.text(markup.tag("b", "The wrong clips."), advice)
+        self._mistakes.show(heading, mistakes_table(answers))
+        n_right = (answers["spoken"] == answers["heard"]).sum()
+        n_refused = (answers["heard"] == NO_WORD).sum()
+        return (
+            f"{n_right / len(answers):.0%} right in {Conditions.of(state)}: {n_right} of "
+            f"{count(len(answers), 'test clip')}, with {n_refused} refused. {self._caveats(state)}"
         )
-        ax.plot(
-            np.repeat([heard.start, heard.end], 3),
-            [-1, 23, np.nan] * 2,
-            color="cyan",
-            lw=2,
-            scalex=False,
-            scaley=False,
-        )
-        ax.set_xlim(0, np.ceil(seconds * 4) / 4)
-        images.spectrogram(canvas.live("masked"), seen.noisy, seen.mask, title="Estimated mask")
-        images.spectrogram(canvas.live("restored"), heard.restored, title="Restored")
-        coding.class_bars(
-            canvas.live("words"),
-            heard.probabilities,
-            winner=heard.prediction,
-            truth=result.truth,
-            unit="probability",
-            title="Which word?",
-        )
-        self._players.load(*map(wav_bytes, (result.mixture.speech, wave, heard.restored_audio)))
-        outcome = "right" if heard.prediction == result.truth else f"wrong, it was “{result.truth}”"
-        verdict = f"Heard “{heard.prediction}”: {outcome}. {self._note}"
-        if (answers := result.answers) is None:
-            # While a slider moves, the last matrix stays, under a title that names its condition.
-            return verdict + " Listening to every test clip…"
-        wrong = answers.index[answers["spoken"] != answers["heard"]]
-        noise, snr_db = self.controls["noise"].value, self.controls["snr_db"].value
-        title = f"{1 - len(wrong) / len(answers):.0%} right in {noise} at {snr_db} dB"
-        counts = pd.DataFrame({"confusion": [answers.value_counts().to_dict()]})
-        canvas.still(
-            "errors", answers, lambda ax: images.heatmap(ax, confusion_matrix(counts), title=title)
-        )
-        listed = ", ".join(map(str, wrong[:10])) + ", …" * (len(wrong) > 10)
-        return verdict + (f" Wrong clips: {listed}" if len(wrong) else " No test clip is wrong.")
+
+    def _caveats(self, state: State) -> str:
+        data: Vocabulary = state.data
+        train = data.corpus.train
+        n_words = len(set(train.labels))
+        sentences = [f"Learnt {count(n_words, 'word')} from {count(len(train), 'clip')}."]
+        untested = sorted(map(str, set(train.labels) - set(data.test.labels)))
+        if not data.is_held_out:
+            sentences.append("No clip could be kept back, so it is tested on those same clips.")
+        elif untested:
+            more = ", …" * (len(untested) > _MOST_WORDS_NAMED)
+            sentences.append(f"Not tested: {', '.join(untested[:_MOST_WORDS_NAMED])}{more}.")
+        if data.corpus.skipped:
+            skipped = count(len(data.corpus.skipped), "file")
+            sentences.append(f"Skipped {skipped} (see Words): {data.corpus.skipped[0]}")
+        return " ".join([*sentences, *self._tested(state).warnings])
+
+    def _show_new(self, state: State) -> str:
+        controls.set_visible(self._new_view.widget, state.new_recording is not None)
+        if state.new_recording is None:
+            return "Give a clip of one word: type its path, upload it, or record it."
+        heard = self._hear_new_clip(state)
+        self._new_view.show(heard, heard.observation.wave)
+        if heard.prediction == NO_WORD:
+            return f"{state.new_recording}: heard no known word."
+        span = f"from {heard.start:.2f} to {heard.end:.2f} s"
+        return f"{state.new_recording}: heard “{heard.prediction}” {span}."
+
+    def _show_long(self, state: State) -> str:
+        if recording := state.long_recording:
+            recognizer = self._complete(state)
+        else:
+            recognizer = self._tested(state).recognizer
+            recording = self.work.keep(
+                "demo", None, lambda: timeline.string_together(state.data.test)
+            )
+        transcript = self._transcript(recognizer, recording)
+        self.controls["start"].max = transcript.last_window
+        table = self.work.keep("table", transcript, lambda: timeline.transcript_table(transcript))
+        self._timeline.show(transcript, min(state.start, transcript.last_window), table)
+        found = count(len(transcript.words), "known word")
+        return f"{recording}: {found} in {transcript.seconds:,.0f} seconds."
 
 
-def _answers(
-    recognizer: WordRecognizer, test: Corpus, noise: np.ndarray, snr_db: float
-) -> pd.DataFrame:
-    heard = []
-    for clip in progress(range(len(test)), "Test clips"):
-        heard.append(
-            recognizer.predict([mix(test.waves[clip], noise, snr_db, seed=clip).wave], RATE)[0]
-        )
-    return pd.DataFrame(
-        {"spoken": test.labels, "heard": heard}, pd.RangeIndex(1, len(test) + 1, name="clip")
-    )
+def _learn(corpus: Corpus) -> _Learnt:
+    with collected_warnings() as found:
+        recognizer = WordRecognizer().fit(corpus)
+    return _Learnt(recognizer, [str(warning) for warning in found])
+
+
+def _explain(recognizer: WordRecognizer, recording: Recording) -> WordExplanation:
+    return recognizer.explain(read_audio(recording.source, name=recording.name), RATE)
+
+
+def _listen(recognizer: WordRecognizer, test: Corpus, conditions: Conditions) -> pd.DataFrame:
+    numbers = pd.RangeIndex(1, len(test) + 1, name="clip")
+    waves = [trial.wave for trial in map(conditions.apply, test.waves, numbers)]
+    heard = recognizer.predict(waves, RATE)
+    answers = pd.DataFrame({"spoken": test.labels, "heard": heard}, numbers)
+    return answers.assign(file=list(test.files)) if test.files else answers
