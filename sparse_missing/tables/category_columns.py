@@ -17,6 +17,7 @@ from .wording import listed
 
 MOST_LEVELS = 250  # the estimators keep a level in one byte
 _TRUTH_VALUES = {"true": "1", "false": "0"}
+_TYPED_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 _WHOLE_NUMBER = re.compile(r"0*(\d+?)(?:\.0*)?")
 
 
@@ -123,6 +124,7 @@ def level_key(value: Any) -> str:
 def _plain_spelling(key: str) -> str:
     """Without what a spreadsheet or a typist changes: case, spaces, zeros around a number."""
     text = " ".join(unicodedata.normalize("NFKC", key).casefold().split())
+    text = text.translate(_TYPED_PUNCTUATION)
     if number := _WHOLE_NUMBER.fullmatch(text):
         return number[1]
     return _TRUTH_VALUES.get(text, text)

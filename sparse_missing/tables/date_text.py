@@ -37,7 +37,8 @@ _FORMS = [
     )
 ]
 _FIELDS = list(dict.fromkeys(re.findall(r"<(\w+)>", "".join(_FORMS))))
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?")
+_ANY_FORM = re.compile(re.sub(r"\(\?i\)|\?P<\w+>", "", "|".join(_FORMS)), re.IGNORECASE)
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?P<zone>Z|[+-][\d:]+)?)?")
 _VERSION = r"^(\d\.\d\d?|\d\d\.\d)\.\d\d$"  # 1.2.10 is more often a version than a date
 _SAMPLE_CELLS = 20  # enough to rule out most columns before a pass over all their cells
 _MOST_EXPLAINED = 200  # distinct cells tried one by one, to name a date that does not exist
@@ -55,7 +56,7 @@ class Dates:
 
 def is_date(text: str) -> bool:
     """Whether the text has the form of a date."""
-    return any(re.match(form, text) for form in _FORMS)
+    return bool(_ANY_FORM.match(text))
 
 
 def parse_dates(
@@ -70,8 +71,9 @@ def parse_dates(
     if not sample or not all(map(is_date, sample)):
         return None
     try:
-        if all(map(_ISO.fullmatch, sample)):
-            return Dates(texts.cast(pa.timestamp("us")).to_pandas())
+        if all(map(_ISO.fullmatch, sample)) and (first := _ISO.fullmatch(sample[0])):
+            zone = "UTC" if first["zone"] else None
+            return Dates(texts.cast(pa.timestamp("us", zone)).to_pandas())
     except pa.ArrowInvalid:
         pass  # a later cell has another form
     distinct = texts.unique().drop_null()

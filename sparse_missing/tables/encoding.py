@@ -17,6 +17,7 @@ from .wording import listed
 
 MOST_CELLS = 250_000_000  # 2 GB as float64
 _MOST_SHIFTS_TOLD = 3  # columns described one by one; any more are only named
+_MOST_UNNAMED_CHECKED = 50  # columns; a wider array is an image or a signal, which noise shifts
 Table: TypeAlias = pd.DataFrame | np.ndarray
 
 
@@ -182,6 +183,8 @@ class TableEncoder(metaclass=_OldConstructor):
         return findings
 
     def _describe_shifts(self, values: np.ndarray) -> list[str]:
+        if not self.by_name and len(self.names) > _MOST_UNNAMED_CHECKED:
+            return []
         # Later rows have later dates, so dates are not judged.
         is_measured = (self._kinds == "number") | (self._kinds == "duration")
         shifted = np.flatnonzero(self.ranges.find_shifted(values) & is_measured)

@@ -13,7 +13,7 @@ from .category_columns import MOST_LEVELS, CategoryColumn
 from .columns import Cells, Column, factorize
 from .drift import UsualRanges
 from .encoding import Table, TableEncoder, refuse_infinity
-from .identifiers import FEWEST_VALUES, IDENTIFIER, REPEATED_ID, ROW_COUNTER
+from .identifiers import IDENTIFIER, REPEATED_ID, ROW_COUNTER
 from .number_columns import NumberColumn
 from .pooling import pool_rare_levels
 from .time_columns import DateColumn, DurationColumn
@@ -140,27 +140,36 @@ class _TrainingTable:
         """Leave the column out if it names rows, and record it if it names their subjects."""
         column = self.columns[place]
         codes = self._identifying_codes(place)
-        if codes is None or (n_values := codes.max() + 1) < FEWEST_VALUES - 1:
+        if codes is None or (n_values := codes.max() + 1) < identifiers.fewest_values(column.name):
             return
         _, originals = np.unique(self._number_copies(place, n_values), return_index=True)
         rows = originals[codes[originals] >= 0]
-        if column.kind == "category":
-            reason = IDENTIFIER if identifiers.is_free_text(codes[rows]) else None
-        else:
-            reason = identifiers.classify_numbers(column.name, place, self.values[rows, place])
-        if reason == ROW_COUNTER and len(self.columns) == 1:
-            return
-        may_be_id = identifiers.is_named_as_id(column.name)
-        if may_be_id or (column.kind == "category" and not reason):
-            others = np.delete(self.values[rows], place, axis=1)
-            if self._is_the_groups(codes) or identifiers.repeats_like_an_id(
-                column.name, codes[rows], others
-            ):
-                self.repeated_ids.append(column.name)
-                if self._is_the_groups(codes) or identifiers.is_named_as_subject(column.name):
-                    reason = REPEATED_ID
-        if reason:
+        if reason := self._why_names_rows(place, codes, rows):
             self.left_out[column.name] = reason
+        may_repeat = identifiers.is_named_as_id(column.name) or (
+            place in self.categories and not reason
+        )
+        if may_repeat:
+            self._judge_as_repeated_id(place, codes, rows)
+
+    def _why_names_rows(self, place: int, codes: np.ndarray, rows: np.ndarray) -> str | None:
+        """`rows` are those that have a value and are no copy of another."""
+        if place in self.categories:
+            return IDENTIFIER if identifiers.is_free_text(codes[rows]) else None
+        name = self.columns[place].name
+        reason = identifiers.classify_numbers(name, place, self.values[rows, place])
+        return None if reason == ROW_COUNTER and len(self.columns) == 1 else reason
+
+    def _judge_as_repeated_id(self, place: int, codes: np.ndarray, rows: np.ndarray) -> None:
+        """A shop's or a ward's ID may be evidence, so only a subject's is left out."""
+        name = self.columns[place].name
+        # Both are numbered in order of first appearance.
+        is_the_groups = self.groups is not None and np.array_equal(codes, self.groups)
+        others = np.delete(self.values[rows], place, axis=1)
+        if is_the_groups or identifiers.repeats_like_an_id(name, codes[rows], others):
+            self.repeated_ids.append(name)
+            if is_the_groups or identifiers.is_named_as_subject(name):
+                self.left_out[name] = REPEATED_ID
 
     def _identifying_codes(self, place: int) -> np.ndarray | None:
         """Each row's place among the column's values, or None if it cannot be an identifier."""
@@ -173,10 +182,6 @@ class _TrainingTable:
         if is_counter or identifiers.is_named_as_id(column.name):
             return pd.factorize(self.values[:, place])[0]
         return None
-
-    def _is_the_groups(self, codes: np.ndarray) -> bool:
-        # Both are numbered in order of first appearance.
-        return self.groups is not None and np.array_equal(codes, self.groups)
 
     def pool_levels(self, labels: np.ndarray) -> None:
         for place, (codes, values) in self.categories.items():

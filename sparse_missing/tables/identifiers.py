@@ -9,11 +9,12 @@ import pandas as pd
 IDENTIFIER = "an identifier or free text"
 ROW_COUNTER = "a row counter"
 REPEATED_ID = "a repeated identifier"
-FEWEST_VALUES = 20  # with fewer distinct values, a column is an ordinary category or number
+_FEWEST_VALUES = 20  # with fewer distinct values, a column is an ordinary category or number
+_FEWEST_SUBJECTS = 8  # likewise, for a column that is named after patients or the like
 
 _SUBJECTS = (
     "patient|pat|pt|subject|subj|participant|respondent|person|individual|user|customer|client"
-    "|student|employee|member|animal|speaker"
+    "|student|employee|member|speaker|donor|mouse"
 )
 _SUBJECT_NAME = re.compile(
     rf"(?i)({_SUBJECTS})[\W_]*(id|no|nr|nbr|num|number|code|key|name)?\W*|[ps]?id|mrn|u?subjid"
@@ -41,6 +42,11 @@ def is_named_as_subject(name: Any) -> bool:
     return bool(_SUBJECT_NAME.fullmatch(str(name)))
 
 
+def fewest_values(name: Any) -> int:
+    """The distinct values that a column of this name needs to be an identifier."""
+    return _FEWEST_SUBJECTS if is_named_as_subject(name) else _FEWEST_VALUES
+
+
 def is_named_as_counter(name: Any, place: int) -> bool:
     """Programs give an unnamed first column a stand-in name such as "x1"."""
     is_stand_in = place == 0 and _STAND_IN_NAME.fullmatch(str(name))
@@ -50,7 +56,7 @@ def is_named_as_counter(name: Any, place: int) -> bool:
 def classify_numbers(name: Any, place: int, numbers: np.ndarray) -> str | None:
     """IDENTIFIER or ROW_COUNTER if these whole numbers, without gaps or copies, are one."""
     distinct = np.unique(numbers)
-    if len(distinct) <= _DISTINCT_SHARE * max(len(numbers), FEWEST_VALUES):
+    if len(distinct) <= _DISTINCT_SHARE * max(len(numbers), _FEWEST_VALUES):
         return None
     if is_named_as_id(name):
         return IDENTIFIER
@@ -73,7 +79,7 @@ def repeats_like_an_id(name: Any, codes: np.ndarray, others: np.ndarray) -> bool
     together, or by sharing a trait. `others` is the other columns' cells, (n_rows, n_columns).
     """
     n_values = len(np.unique(codes))
-    if n_values < FEWEST_VALUES or n_values > _DISTINCT_SHARE * len(codes):
+    if n_values < fewest_values(name) or n_values > _DISTINCT_SHARE * len(codes):
         return False
     if is_named_as_subject(name):
         return True

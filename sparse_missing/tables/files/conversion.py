@@ -3,6 +3,7 @@
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from ...runtime.progress import progress
 from ..doubts import UnclearError
@@ -31,8 +32,9 @@ def convert(table: RawTable, options: ReadOptions, notes: list[str]) -> pd.DataF
         try:
             parsed[name] = parse_column(table.columns[name], name, options.for_column(name))
             del table.columns[name]
-        except UnclearError as doubt:
-            doubts[name] = doubt.with_traceback(None)
+            pa.default_memory_pool().release_unused()
+        except UnclearError as error:
+            doubts[name] = error.with_traceback(None)
     for name, doubt in doubts.items():
         choice, remark = _settle(doubt, name, parsed, table.sep)
         settled = options.for_column(name).settle(doubt.option, choice)

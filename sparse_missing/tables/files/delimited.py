@@ -17,12 +17,10 @@ from .limits import check_shape
 from .options import ReadOptions
 
 _BLOCK_BYTES = 2**20  # parsed at a time; a block must hold a whole row
-_ROWS_PER_BLOCK = 16  # at the least, going by the longest of the first rows
 _MOST_EXTRA_COLUMNS = 64  # that a header may have beyond most rows; a longer row is no header
 
 
-def read_delimited(text: bytes, options: ReadOptions, notes: list[str]) -> tuple[Grid, str]:
-    """The grid, and the separator."""
+def read_delimited(text: bytes, options: ReadOptions, notes: list[str]) -> Grid:
     written = find_dialect(text, options.sep, options.quote, notes)
     n_comments = split_comments(text)[0].count(b"\n")
     text, dialect = standardise(text, written)
@@ -30,8 +28,7 @@ def read_delimited(text: bytes, options: ReadOptions, notes: list[str]) -> tuple
     width = _usual_width(head, dialect)
     n_lines = text.count(b"\n")
     check_shape(n_lines, width)
-    block_bytes = max(_BLOCK_BYTES, _ROWS_PER_BLOCK * max(map(len, head), default=0))
-    columns, ragged = _parse(text, dialect, width, block_bytes)
+    columns, ragged = _parse(text, dialect, width)
     lengths = np.full(len(columns[0]) + len(ragged), width)
     if ragged:
         lengths[list(ragged)] = [len(cells) for cells in ragged.values()]
@@ -42,7 +39,7 @@ def read_delimited(text: bytes, options: ReadOptions, notes: list[str]) -> tuple
         lines[1:] += n_breaks.cumsum()[:-1]
         if options.quote is None:
             _question_long_cells(columns, n_breaks, lines, dialect, notes)
-    return Grid([TextColumn(column) for column in columns], lengths, lines, n_comments), written.sep
+    return Grid([TextColumn(column) for column in columns], lengths, lines, n_comments, written.sep)
 
 
 def _head_below(text: bytes, n_lines: int) -> list[str]:
@@ -61,7 +58,7 @@ def _usual_width(lines: list[str], dialect: Dialect) -> int:
 
 
 def _parse(
-    text: bytes, dialect: Dialect, width: int, block_bytes: int
+    text: bytes, dialect: Dialect, width: int
 ) -> tuple[list[pa.ChunkedArray], dict[int, list[str]]]:
     """The columns of the rows that have `width` cells, and the other rows by their place.
 
@@ -73,6 +70,7 @@ def _parse(
         ragged[row.number - 1] = row.text
         return "skip"
 
+    block_bytes = len(text) if _has_long_line(text) else _BLOCK_BYTES
     names = [str(place) for place in range(width)]
     table = pyarrow.csv.read_csv(
         pa.BufferReader(text),
@@ -95,10 +93,15 @@ def _parse(
     return table.columns, {place: _split(row, dialect, width) for place, row in ragged.items()}
 
 
+def _has_long_line(text: bytes) -> bool:
+    step = _BLOCK_BYTES // 4
+    return any(text.find(b"\n", start, start + step) < 0 for start in range(0, len(text), step))
+
+
 def _split(row: str, dialect: Dialect, width: int) -> list[str]:
     """Blank cells past the table's width are dropped."""
-    quoting = csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE
-    cells = next(csv.reader([row], delimiter=dialect.sep, quoting=quoting), [])
+    is_quoted = dialect.quote and dialect.quote in row
+    cells = next(csv.reader([row], delimiter=dialect.sep)) if is_quoted else row.split(dialect.sep)
     while len(cells) > width and not cells[-1].strip(SPACES):
         cells.pop()
     return cells

@@ -18,6 +18,10 @@ _HEAD_LINES = 200  # the sample is the end of these, so that it lies below any t
 _HEAD_BYTES = 2**18
 _COMMENT_LINES = re.compile(rb"(?:[ \t]*(?:#.*)?\n){0,5000}")
 _SEPARATOR_LINE = re.compile(rb'(?i)"?sep=(.)"?\n')
+_DECIMAL_COMMA_COLUMN = re.compile(r"[^,;\n]+(\n-?\d*)*\n-?\d+,\d+(\n-?\d*(,\d+)?)*")
+_NO_EVIDENCE = re.compile(
+    r"\0|\\(?:\"(?![,;\t\n]))?|(?<=\w)'(?=\w)"
+)  # and they make the detector slow or undecided
 _UNIT_SEPARATOR = "\x1f"  # stands in for a separator of several bytes
 
 
@@ -52,6 +56,9 @@ def find_dialect(text: bytes, sep: str | None, quote: str | None, notes: list[st
             raise ValueError(f"sep={sep!r} cannot separate cells.")
         return Dialect(sep, '"' if quote is None else quote)
     lines = split_comments(text)[1]
+    if _DECIMAL_COMMA_COLUMN.fullmatch("\n".join(lines).strip()):
+        doubt = "it may be one column with decimal commas (give sep=';') or two (give sep=',')."
+        raise UnclearError(doubt, "sep", ";,")
     found = _sniff(_sample(lines))
     if found.sep == " " and _is_one_column(lines):
         notes.append("Read as one column (if spaces separate the cells, give sep=' ').")
@@ -65,9 +72,8 @@ def find_dialect(text: bytes, sep: str | None, quote: str | None, notes: list[st
 
 def _sample(lines: list[str]) -> str:
     """Whole rows from the end of the lines: a quoted cell may run over several."""
-    text = "\n".join(lines)
-    if text.count('"') > 1:
-        text = re.sub(r'"[^"]*"', lambda cell: cell[0].replace("\n", " "), text)
+    text = _NO_EVIDENCE.sub("", "\n".join(lines))
+    text = re.sub(r'"[^"]*"', lambda cell: cell[0].replace("\n", " "), text)
     rows = [row for row in text.split("\n") if row.strip()][-_SAMPLE_LINES:]
     while len(rows) > _FEWEST_SAMPLE_LINES and sum(map(len, rows)) > _SAMPLE_CHARACTERS:
         rows.pop()
@@ -87,8 +93,10 @@ def _is_one_column(lines: list[str]) -> bool:
     """Names, phrases and dates hold spaces too."""
     n_words = [len(line.split()) for line in lines]
     has_one_name = n_words[0] == 1 and n_words[1:2] != [0]
-    is_prose = not re.search(r'\d|"', "".join(lines)) and len(set(n_words) - {0}) > 1
-    return has_one_name or is_prose
+    has_single_values = 2 * n_words.count(1) > len(lines)
+    is_words = not re.search(r'\d|"', "".join(lines))
+    is_prose = is_words and (len(set(n_words) - {0}) > 1 or max(n_words) <= 2)
+    return has_one_name or has_single_values or is_prose
 
 
 def standardise(text: bytes, dialect: Dialect) -> tuple[bytes, Dialect]:
@@ -117,7 +125,8 @@ def _without_padding(text: bytes) -> bytes:
     """Aligned columns are padded with spaces and tabs. A comment may hold their names."""
     comments = split_comments(text)[0]
     text = re.sub(rb"(?m)^[ \t]*#+|[\"']", b"", comments) + text[len(comments) :]
-    return b"\n".join(line.strip() for line in text.replace(b"\t", b" ").split(b"\n"))
+    text = text.replace(b"\t", b" ").replace("\u00a0".encode(), b" ")
+    return b"\n".join(line.strip() for line in text.split(b"\n"))
 
 
 def _rewrite(text: bytes, dialect: Dialect) -> bytes:

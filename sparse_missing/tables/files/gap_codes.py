@@ -1,7 +1,6 @@
-"""The cells of a column that stand for gaps: words, the user's codes, and likely sentinels."""
+"""The cells of a column that stand for gaps: well-known words, and the user's codes."""
 
 import re
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -15,9 +14,6 @@ _CASES = (str.lower, str.upper, str.title, str.capitalize)
 _SPELLINGS = pa.array(
     sorted({"NaN", "NaT", "-NaN", *(case(word) for word in GAPS_AMONG_NUMBERS for case in _CASES)})
 )
-_SENTINEL = re.compile(r"-?(9+[678]?|8{2,}|7{2,})(\.9+)?|-1")
-_MOST_SENTINELS = 4  # at one end of a column, such as 96 to 99
-_FEWEST_VALUES = 5  # distinct; with fewer, -1 and -9 are as likely to be real values
 
 
 def find_gap_words(texts: pa.Array) -> set[str]:
@@ -68,25 +64,3 @@ def hide_codes(series: pd.Series, codes: tuple[Any, ...]) -> tuple[pd.Series, se
     if isinstance(hidden.dtype, pd.CategoricalDtype):
         hidden = hidden.cat.remove_categories(series[is_code].unique().tolist())
     return hidden, {str(code).removesuffix(".0") for code in series[is_code].unique()}
-
-
-def find_sentinels(numbers: np.ndarray) -> list[int | float]:
-    """Values such as -99 and 9999 that lie far from all the others."""
-    ends = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-    if not any(map(_is_sentinel, ends)):
-        return []
-    distinct = np.unique(numbers[np.isfinite(numbers)])
-    lowest = list(takewhile(_is_sentinel, distinct[distinct < 0][:_MOST_SENTINELS]))
-    highest = list(takewhile(_is_sentinel, distinct[distinct > 9][::-1][:_MOST_SENTINELS]))
-    rest = distinct[len(lowest) : len(distinct) - len(highest)]
-    if len(rest) < 2:
-        return []
-    span = rest[-1] - rest[0]
-    is_never_negative = rest[0] >= 0 and len(rest) >= _FEWEST_VALUES
-    far = [value for value in lowest if is_never_negative or value < rest[0] - span]
-    far += [value for value in highest if value > rest[-1] + min(span, abs(rest[-1])) / 2]
-    return [int(value) if value % 1 == 0 else float(value) for value in sorted(far)]
-
-
-def _is_sentinel(number: float) -> bool:
-    return bool(_SENTINEL.fullmatch(f"{number:.15g}"))

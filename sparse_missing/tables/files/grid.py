@@ -62,6 +62,7 @@ class Grid:
     lines: np.ndarray
     n_comments: int = 0
     """Rows at the top that begin with # or are blank."""
+    sep: str | None = None
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -76,12 +77,12 @@ class Grid:
 
     def find_rows(self, cells: Sequence[str]) -> np.ndarray:
         """The places of the rows that equal this one. Each column narrows the search."""
-        found = np.arange(len(self))
+        found = np.flatnonzero(self.lengths <= len(self.columns))
         for column, cell in zip(self.columns, cells, strict=True):
-            texts = pc.utf8_trim(column.take(found).texts, SPACES)
-            found = found[as_mask(pc.equal(texts, cell).fill_null(cell == ""))]
             if not len(found):
                 break
+            texts = pc.utf8_trim(column.take(found).texts, SPACES)
+            found = found[as_mask(pc.equal(texts, cell).fill_null(cell == ""))]
         return found
 
 

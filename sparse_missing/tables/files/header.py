@@ -42,9 +42,13 @@ def cell_kind(cell: str) -> str:
     return "date" if is_date(cell) else "text"
 
 
+def has_measure(row: Row) -> bool:
+    return any(cell_kind(cell) in ("number", "date") for cell in row)
+
+
 def count_header_rows(rows: list[Row]) -> int:
     """How many of the rows, from the first, are names, units or descriptions."""
-    rows = [rows[0], *(row for row in rows[1:] if row != rows[0])] if len(rows) > 2 else rows
+    rows = [rows[0], *(row for row in rows[1:] if row != rows[0] or has_measure(row))]
     rows = [row[:_MOST_COLUMNS] for row in rows]
     kinds = [[cell_kind(cell) for cell in row] for row in rows]
 
@@ -54,7 +58,7 @@ def count_header_rows(rows: list[Row]) -> int:
         return [_Body.of(list(c), list(k)) for c, k in zip(cells, their_kinds, strict=True)]
 
     for last in range(min(MOST_HEADER_ROWS, len(rows) - 1) - 1, 0, -1):
-        if "text" not in kinds[last] and not any(map(_YEAR.fullmatch, rows[last])):
+        if "number" in kinds[last] and not any(map(_YEAR.fullmatch, rows[last])):
             continue
         body = below(last)
         is_named = _has_names(rows[0], body) or not is_complete(rows[0])
@@ -113,9 +117,12 @@ def _is_years(row: Row, body: list[_Body]) -> bool:
     """Years in order, above numbers that are mostly not years."""
     places = [place for place, cell in enumerate(row) if cell_kind(cell) == "number"]
     years = [row[place] for place in places]
-    if len(years) < 2 or not all(map(_YEAR.fullmatch, years)) or not is_complete(years):
+    if not years or not all(map(_YEAR.fullmatch, years)) or not is_complete(years):
         return False
-    is_year = [bool(_YEAR.fullmatch(cell)) for place in places for cell in body[place].cells]
+    below = [cell for place in places for cell in body[place].cells]
+    if len(years) == 1 and any(map(_is_count, below)):  # one such number may be chance
+        return False
+    is_year = [bool(_YEAR.fullmatch(cell)) for cell in below]
     return years in (sorted(years), sorted(years, reverse=True)) and 2 * sum(is_year) < len(is_year)
 
 
@@ -135,6 +142,10 @@ def _is_subheader(row: Row, first: Row, body: list[_Body]) -> bool:
     """A further row of names or units. A row of data with a word for a number is not one."""
     if _is_years(row, body):
         return not is_complete(first)
+    if re.fullmatch("[-=]+", "".join(row)):  # a rule under the names, or "no unit" throughout
+        return any(column.is_measured for column in body)
+    if not first[0] and cell_kind(row[0]) == "text" and not any(row[1:]):  # the index's name
+        return len(row) > 2
     unlike, alike = _count_words(row, body)
     if alike or not unlike or _count_recurring(row, body):
         return False

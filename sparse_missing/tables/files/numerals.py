@@ -35,6 +35,7 @@ _UNDRESSING = (
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _WHOLE = re.compile(r"-?\d+", re.ASCII)
 _EITHER_MARK = r"^[+-]?(?:\d+|[1-9]\d{0,2}[.,]\d{3})$"  # 1,234 is a thousand or a fraction
+_OTHER_CODE = re.compile(r"\+\d{9,}|\d{2,}E\d+")  # a telephone number, or a part such as 12E3
 _LARGEST_EXACT = 2**53  # floats skip whole numbers from here on
 
 
@@ -89,11 +90,11 @@ def _kept_as_codes(codes: list[str], name: object) -> Numbers:
 
 
 def _find_codes(texts: pa.Array, sample: list[str]) -> list[str]:
-    """Cells whose leading zeros, or plus sign before a telephone number, a number would lose."""
+    """Cells that only look like numbers, such as those with leading zeros."""
     # In alphabetical order these lie between "00" and "1", and "0.5" does not.
     suspects = texts.filter(pc.and_(pc.greater_equal(texts, "00"), pc.less(texts, "1")))
     padded = suspects.filter(pc.match_substring_regex(suspects, r"^0[\dxX]"))[:1].to_pylist()
-    return padded or [text for text in sample if re.fullmatch(r"\+\d{9,}", text)]
+    return padded or [text for text in sample if _OTHER_CODE.fullmatch(text)]
 
 
 def _cast_plain(texts: pa.Array, sample: list[str], decimal: str | None) -> Numbers | None:
@@ -107,6 +108,8 @@ def _cast_plain(texts: pa.Array, sample: list[str], decimal: str | None) -> Numb
             pass  # a later cell is not whole
     is_proven = not all(re.match(_EITHER_MARK, text) for text in sample)
     if not is_proven and decimal != "." and _matches(texts, _EITHER_MARK).sum() == _count(texts):
+        if decimal is None and (marked := [text for text in sample if "." in text]):
+            raise UnclearMarkError(marked[0])
         return None
     try:
         values = texts.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)

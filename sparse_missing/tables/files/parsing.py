@@ -17,6 +17,7 @@ from . import gap_codes
 from .grid import SPACES, TextColumn, as_mask
 from .numerals import is_number, parse_numbers
 from .options import ColumnOptions
+from .suspects import question_numbers
 
 _SAMPLE_CELLS = 32  # from all parts of a column; they choose the type that all cells are tried as
 _TRUTH_VALUES = ("true", "false")
@@ -50,12 +51,7 @@ def parse_column(column: TextColumn | pd.Series, name: Any, options: ColumnOptio
         parsed.gap_spellings |= codes
     if parsed.values.dtype.kind in "iuf":
         numbers = parsed.values.to_numpy(float, na_value=np.nan)
-        sentinels = gap_codes.find_sentinels(numbers)
-        if sentinels := [code for code in sentinels if str(code) not in options.not_missing]:
-            parsed.remarks.append(
-                f"{sentinels} lie far from its other values. If they stand for gaps, give "
-                f"missing={ {name: sentinels} }."
-            )
+        parsed.remarks += question_numbers(numbers, name, options.not_missing)
     return parsed
 
 

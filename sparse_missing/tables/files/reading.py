@@ -118,16 +118,20 @@ def read_file(source: Any, **options: Any) -> TableFile:
     notes: list[str] = []
     try:
         table = _read_cells(source, name, chosen, notes)
+        if isinstance(table, Grid):
+            table = find_table(table, chosen, notes)
         frame = convert(table, chosen, notes)
     except UnclearError as doubt:
         raise UnclearError(f"Cannot read {name}: {doubt}", doubt.option, doubt.choices) from None
+    except MemoryError:
+        raise ValueError(f"Cannot read {name}: it does not fit in memory.") from None
     except ValueError as error:
         raise ValueError(f"Cannot read {name}: {error}") from None
     frame.attrs = {**table.attrs, "notes": notes}
     return TableFile(frame, notes, table.lines, table.sheets, table.sheet)
 
 
-def _read_cells(source: Any, name: str, options: ReadOptions, notes: list[str]) -> RawTable:
+def _read_cells(source: Any, name: str, options: ReadOptions, notes: list[str]) -> Grid | RawTable:
     content = sources.load(source)
     encoding = "utf-8" if isinstance(source, io.TextIOBase) else options.encoding
     try:
@@ -139,20 +143,19 @@ def _read_cells(source: Any, name: str, options: ReadOptions, notes: list[str]) 
             content = sources.to_utf8(content, encoding, notes)
             kind = sources.recognise_text(name, content)
         return _read_format(content, kind, options, notes)
+    except MemoryError:  # Arrow's is among its other errors
+        raise
     except _DAMAGE as error:
         message = f"it is damaged, locked or of another format ({error}). {sources.FORMATS}"
         raise ValueError(message) from None
 
 
-def _read_format(content: bytes, kind: str, options: ReadOptions, notes: list[str]) -> RawTable:
+def _read_format(
+    content: bytes, kind: str, options: ReadOptions, notes: list[str]
+) -> Grid | RawTable:
     match kind:
         case "delimited":
-            grid, sep = read_delimited(content, options, notes)
-            table = find_table(grid, options, notes)
-            table.sep = sep
-            if sep == " ":
-                _refuse_unaligned(grid, table)
-            return table
+            return read_delimited(content, options, notes)
         case "workbook":
             return read_workbook(content, options, notes)
         case "arff":
@@ -162,14 +165,3 @@ def _read_format(content: bytes, kind: str, options: ReadOptions, notes: list[st
         case "parquet":
             return typed_formats.read_parquet(content)
     return typed_formats.read_statistics_file(content, kind, options.encoding, notes)
-
-
-def _refuse_unaligned(grid: Grid, table: RawTable) -> None:
-    """Between spaces a blank cell leaves no trace, and the cells after it would move left."""
-    is_short = np.isin(grid.lines, np.asarray(table.lines)) & (grid.lengths < len(table.columns))
-    if is_short.any():
-        raise UnclearError(
-            f"line {grid.lines[is_short][0]} has too few cells, and with spaces as the separator "
-            "it is unclear which are blank. Write them as ?, or give sep=.",
-            "sep",
-        )

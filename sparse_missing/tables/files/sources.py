@@ -112,7 +112,8 @@ def recognise_text(name: str, text: bytes) -> str:
     head = text[:_SAMPLE_BYTES]
     if name.lower().endswith(".arff") or re.match(rb"(?i)(\s*%.*\n)*\s*@relation\s", head):
         return "arff"
-    return "json" if re.match(rb'\s*(\[\s*)?\{\s*"', head) else "delimited"
+    is_named_json = name.lower().endswith((".json", ".jsonl", ".ndjson"))
+    return "json" if is_named_json or re.match(rb'\s*(\[\s*)?\{\s*"', head) else "delimited"
 
 
 def to_utf8(content: bytes, encoding: str | None, notes: list[str]) -> bytes:

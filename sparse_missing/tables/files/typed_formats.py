@@ -54,10 +54,10 @@ def read_json(text: bytes) -> RawTable:
     """An array of objects, or one object on each line. Nested keys are joined by a dot."""
     lines = None
     if text.lstrip().startswith(b"["):
-        records = json.loads(text)
+        records = _parse_json(text)
     else:
         numbered = {n: line for n, line in enumerate(text.split(b"\n"), 1) if line.strip()}
-        records = [_read_line(*pair) for pair in progress(numbered.items(), "Reading")]
+        records = [_parse_json(line, n) for n, line in progress(numbered.items(), "Reading")]
         lines = np.array(list(numbered))
     if not all(isinstance(record, dict) for record in records):
         raise ValueError("each row of JSON must be an object, with a key for each column.")
@@ -70,12 +70,13 @@ def read_json(text: bytes) -> RawTable:
     return RawTable(dict(columns), lines)
 
 
-def _read_line(number: int, line: bytes) -> Any:
+def _parse_json(text: bytes, first_line: int = 1) -> Any:
     try:
-        return json.loads(line)
+        return json.loads(text)
     except json.JSONDecodeError as error:
+        number = first_line + error.lineno - 1
         raise ValueError(
-            f"line {number} is not a whole JSON object ({error.msg}). A table in JSON is an array "
+            f"line {number} is not valid JSON ({error.msg}). A table in JSON is an array "
             "of objects, or one object on each line."
         ) from None
 

@@ -33,6 +33,7 @@ def follow(frame, option):
         ["123456789012345678901234", "1"],
         ["+4915112345678", "+33612345678"],
         ["0x1F", "12", "13"],
+        ["12E3", "45E1"],
         ["008.45", "250.1"],
         [*map(str, range(1, 500)), "07"],
     ],
@@ -170,3 +171,8 @@ def test_doubtful_dates_stay_text_with_the_reason(texts, named):
     frame = column(texts)
     assert cells(frame["a"]) == texts
     assert named in said(frame)
+
+
+def test_a_spreadsheets_serial_dates_are_pointed_at():
+    assert "origin='1899-12-30'" in said(column([45296, 45376]))
+    assert "origin" not in said(column([25296, 45376]))

@@ -118,3 +118,40 @@ def test_each_row_knows_its_line():
 def test_code_pages(encoding, words):
     text = "town,n\n" + "".join(f"{word},{row}\n" for row, word in enumerate(words))
     assert cells(read(text.encode(encoding))["town"]) == words
+
+
+def test_the_hints_for_two_tables_reach_each():
+    text = "a,b,c\n1,2,3\n4,5,6\n\nd,e\nx,1\ny,2\n"
+    with pytest.raises(UnclearError, match="header=4 for that one, or header=0 and footer=3"):
+        read(text)
+    assert read(text, header=4).to_dict("list") == {"d": ["x", "y"], "e": [1, 2]}
+    assert read(text, header=0, footer=3)["c"].tolist() == [3, 6]
+
+
+def test_one_column_of_decimal_commas_is_not_split_unasked():
+    with pytest.raises(UnclearError, match="sep=';'"):
+        read("dose\n1,5\n2\n3,25\n")
+    assert read("dose\n1,5\n2\n3,25\n", sep=";")["dose"].tolist() == [1.5, 2, 3.25]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("blood pressure\n120\n130\n", ["blood pressure"]),
+        ("full name\nAnn Lee\nBob Ray\n", ["full name"]),
+        ("land,2019\nA,1.5\nB,2.5\n", ["land", "2019"]),
+        (",a\nx,1.5\ny,2.5\n", ["x1", "a"]),
+        (",a,b\nid,,\nx,1.5,2\ny,2.5,3\n", ["id", "a", "b"]),
+        ("name,score\n,-\nAnn,1.5\nBob,2\n", ["name", "score"]),
+        ("n,height\n1,5'11\"\n2,6'0\"\n", ["n", "height"]),
+    ],
+)
+def test_small_tables(text, names):
+    frame = read(text)
+    assert (list(frame), len(frame)) == (names, 2)
+
+
+def test_very_long_lines_lose_nothing():
+    assert len(read("a,b\n" + "1,x\n" * 300 + "2," + "y" * 3_000_000)["b"][300]) == 3_000_000
+    with pytest.raises(ValueError, match="row 3 has 20,001 cells"):
+        read("a,b,c\n1,2,3\n" + "," * 20_000 + "x\n4,5,6\n")
