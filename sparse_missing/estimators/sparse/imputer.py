@@ -1,5 +1,6 @@
 """Gemmeke's sparse imputation, for arrays and mixed tables."""
 
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -7,22 +8,31 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
-from ...tables.encoding import as_table
-from ..calibration import random_gaps
-from ..folds import deal_folds
+from ...runtime.threads import map_threads
+from ...tables.encoding import Table, as_table
+from ..base import all_or_nothing, row_index
+from ..copies import merge_copies
 from .base import SparseEstimator
-from .exemplars import Exemplars, Recipe, Space, choose_exemplars
+from .draws import ChainedEquations
+from .exemplars import draw_exemplars
+from .filling import fit_filler
+from .settings import Settings
 
-_RECIPES = (Recipe("vote", 0.05, 1.5), Recipe("vote", 0.03, 0.2), Recipe("residual", 0.01))
-_FOLDS, _MOST_JUDGES = 5, 200
+# Chosen on tables other than the benchmark's. Linear scales make a fill a mean, not a median.
+_DEFAULTS = (
+    Settings("vote", "standard scores", sparsity=0.05, ridge=1.5),
+    Settings("vote", "standard scores", sparsity=0.03, ridge=0.2),
+    Settings("residual", "range", sparsity=0.01),
+)
 
 
 class SparseImputer(OneToOneFeatureMixin, TransformerMixin, SparseEstimator):
     """Eq. 6: fills a row's gaps from the sparse mix of training rows that fits its other cells.
 
-    Only gaps change. A DataFrame comes back with its own index, columns and types; a column that
-    was empty in training, or is free text, comes back as it was. The parameters are those of
-    `SparseClassifier`; "auto" is judged by the error on hidden cells of the training rows.
+    Only gaps change, and they get values that the column could hold, such as whole numbers;
+    rule="paper" does not round. A DataFrame comes back with its own index, columns and types. A
+    column that was empty in training, or is free text, comes back as it was. The parameters are
+    those of `SparseClassifier`; "auto" is judged by the error on hidden cells of the training rows.
 
     Examples
     --------
@@ -41,104 +51,92 @@ class SparseImputer(OneToOneFeatureMixin, TransformerMixin, SparseEstimator):
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
-        self.sparsity, self.rule, self.epsilon = sparsity, rule, epsilon
-        self.max_exemplars, self.random_state, self.n_jobs = max_exemplars, random_state, n_jobs
+        self.sparsity = sparsity
+        self.rule = rule
+        self.epsilon = epsilon
+        self.max_exemplars = max_exemplars
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
-        recipes, rng = self._recipes(_RECIPES), self._rng()
-        cells = self._learn_columns(as_table(X))
-        rows = choose_exemplars(np.zeros(len(cells.values), int), int(self.max_exemplars), rng)
-        self.model_, self._limits = (
-            None,
-            (np.fmin.reduce(cells.values), np.fmax.reduce(cells.values)),
-        )
-        recipe, values = recipes[0], cells.values[rows]
-        if values.size:
-            folds = deal_folds(np.zeros(len(values), int), _FOLDS, rng)
-            spaces = {r.rule: Space(values, self.encoder_.n_levels, r.rule) for r in recipes}
-            if len(recipes) > 1 and len(values) > 1:
-                judges = np.flatnonzero(folds == 0)[:_MOST_JUDGES]
-                judges = np.resize(judges, max(len(judges), _MOST_JUDGES // 2))
-                hidden = random_gaps((len(judges), values.shape[1]), rng, most=0.6)
-                trial = values[folds != 0], values[judges], hidden
-                recipe = min(recipes, key=lambda r: self._error(spaces[r.rule], r, *trial))
-            space = spaces[recipe.rule]
-            self.model_ = self._exemplars(
-                space, self._complete(space, recipe, values, folds), recipe
+        self._check_parameters()
+        table = as_table(X)
+        cells = self._learn_columns(table, keep_constant=self.rule == "paper")
+        one_class = np.zeros(len(table), np.intp)
+        sample = merge_copies(cells, one_class, np.ones(len(table)), None, row_index(table))
+        rng = self._rng()
+        exemplars = draw_exemplars(sample, int(self.max_exemplars), rng)
+        candidates = self._candidates(_DEFAULTS)
+        settings = candidates[0]
+        self.model_ = None
+        if len(self.encoder_.used):
+            self.model_ = fit_filler(
+                exemplars, self.encoder_.n_levels, candidates, rng, self.n_jobs
             )
-        self.rule_, self.sparsity_ = recipe.rule, recipe.sparsity
+            settings = self.model_.coder.settings
+        self.exemplar_values_ = exemplars.cells.values
+        self.rule_ = settings.rule
+        self.sparsity_ = settings.sparsity
         return self
 
-    def _exemplars(self, space: Space, values: np.ndarray, recipe: Recipe) -> Exemplars:
-        return Exemplars(space, values, recipe, self.n_jobs)
-
-    def _error(
-        self, space: Space, recipe: Recipe, kept: np.ndarray, truth: np.ndarray, hidden: np.ndarray
-    ) -> float:
-        filled = self._fill(self._exemplars(space, kept, recipe), np.where(hidden, np.nan, truth))
-        misses = (filled - truth) / space.spreads[space.firsts]
-        return float(np.nansum(np.where(self.encoder_.n_levels > 0, abs(misses) > 0, misses**2)))
-
-    def _complete(
-        self, space: Space, recipe: Recipe, values: np.ndarray, folds: np.ndarray
-    ) -> np.ndarray:
-        """Fill each fold's gaps from the others. A row would otherwise explain itself, gaps too."""
-        complete, incomplete = values.copy(), np.isnan(values).any(axis=1)
-        for fold in np.unique(folds[incomplete & (folds >= 0)]):
-            others = self._exemplars(space, complete[folds != fold], recipe)
-            complete[folds == fold] = self._fill(others, values[folds == fold])
-        return complete
-
-    def _fill(
-        self, exemplars: Exemplars, values: np.ndarray, upper: np.ndarray | None = None
-    ) -> np.ndarray:
-        filled, rows = values.copy(), np.isnan(values).any(axis=1)
-        if rows.any():
-            chunks = exemplars.code(values[rows], upper=None if upper is None else upper[rows])
-            fits = np.concatenate([exemplars.reconstruct(coded) for coded in chunks])
-            if exemplars.recipe.rule != "paper":
-                fits = np.clip(fits, *self._limits)
-            # With nothing to fit, x is zero, which says nothing about a column's level.
-            space = exemplars.space
-            usual = space.values(space.features(np.full((1, values.shape[1]), np.nan), fill=True))
-            fits[np.isnan(values[rows]).all(axis=1)] = usual
-            fits = fits if upper is None else np.fmin(fits, upper[rows])
-            filled[rows] = np.where(np.isnan(values[rows]), fits, values[rows])
-        return filled
-
     def transform(self, X: Any, *, upper: ArrayLike | None = None) -> Any:
-        """X with its gaps filled. `upper`, shaped like X, bounds the missing cells."""
+        """X with its gaps filled. `upper`, shaped like X, bounds the missing numbers."""
         table, cells = self._read(X)
-        bounds = self._by_cell(table, upper, "upper")
-        filled = self._fill(self.model_, cells.values, bounds) if self.model_ else cells.values
-        fills = dict(zip(self.encoder_.used.tolist(), filled.T, strict=True))
-        fills |= {at: np.full(len(table), value) for at, value in self.encoder_.constants.items()}
-        if isinstance(table, pd.DataFrame):
-            frame = self._fill_frame(table, fills)
-            return frame if hasattr(X, "columns") else frame.infer_objects().to_numpy()
-        result = table.astype(table.dtype if table.dtype.kind == "f" else float)
-        for place, values in fills.items():
-            np.copyto(result[:, place], values, where=np.isnan(result[:, place]))
-        return result
+        bounds = self._read_bounds(table, upper)
+        filled = self.model_.fill(cells.values, bounds) if self.model_ else cells.values
+        if self.rule_ != "paper":
+            filled = self.encoder_.snap(filled)
+        if bounds is not None:
+            filled = self._keep_below(filled, bounds)
+        return _like(X, self.encoder_.fill(table, filled, exact=True))
 
-    def _fill_frame(self, frame: pd.DataFrame, fills: dict[int, np.ndarray]) -> pd.DataFrame:
-        names = self.encoder_.names
-        if self.encoder_.by_name and set(frame.columns) == set(names):
-            # set_output labels columns by position, so they go out in the training order.
-            frame = frame[names]
-        elif self.encoder_.by_name and self.encoder_.used_names.isin(frame.columns).all():
-            differing = frame.columns.symmetric_difference(names).tolist()
-            raise ValueError(
-                f"These columns are in only one of this and the training table: {differing}."
-            )
-        frame, gaps = frame.copy(), frame.isna().to_numpy()
-        for place, values in fills.items():
-            if (rows := gaps[:, place]).any():
-                column = self.encoder_.all_columns[place]
-                frame.isetitem(place, column.fill(frame.iloc[:, place], rows, values[rows]))
-        return frame
+    def _keep_below(self, filled: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+        """A value past its bound takes the bound, or a value below that the column could hold."""
+        if self.rule_ == "paper":
+            return np.fmin(filled, bounds)
+        replacements = bounds
+        for candidate in (np.floor(bounds), bounds):
+            snapped = self.encoder_.snap(candidate)
+            replacements = np.where(snapped <= bounds, snapped, replacements)
+        return np.where(filled > bounds, replacements, filled)
+
+    def sample(self, X: Any, n: int = 10) -> list[Any]:
+        """`n` completions of X, drawn at random, for multiple imputation.
+
+        Analyse each, then pool the results by Rubin's rules. Fit on every column that the
+        analysis uses, the outcome too. The draws follow `random_state`.
+        """
+        if not isinstance(n, Integral) or n < 1:
+            raise ValueError(f"n is a number of tables, at least 1, not {n!r}.")
+        table, cells = self._read(X)
+        incomplete = np.flatnonzero(cells.gaps.any(axis=1))
+        chain = self._start_chain(cells.values[incomplete]) if len(incomplete) else None
+
+        def complete(rng: np.random.Generator) -> Any:
+            values = cells.values.copy()
+            if chain:
+                values[incomplete] = chain.draw(rng)
+            return _like(X, self.encoder_.fill(table, values))
+
+        return map_threads(complete, self._rng().spawn(n), self.n_jobs, "Drawing tables")
+
+    def _start_chain(self, values: np.ndarray) -> ChainedEquations:
+        assert self.model_ is not None
+        training = self.exemplar_values_
+        stacked = np.vstack([training, values])
+        return ChainedEquations(
+            stacked, self.model_.fill(stacked), len(training), self.model_.columns
+        )
+
+
+def _like(X: Any, table: Table) -> Any:
+    """An array for anything but a frame."""
+    if isinstance(table, pd.DataFrame) and not hasattr(X, "columns"):
+        return table.infer_objects().to_numpy()
+    return table

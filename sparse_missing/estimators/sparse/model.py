@@ -1,96 +1,93 @@
-"""Sparse classification with a recipe and a calibration that held-out rows chose."""
+"""Sparse classification with the settings and the calibration that held-out rows chose."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ...tables.binning import Bins
 from ...tables.encoding import Cells
-from ..calibration import Pool, random_gaps
+from ..calibration import Calibration
 from ..completion import Completer
-from ..folds import deal_folds
-from .exemplars import Coded, Exemplars, Recipe, Space
+from ..copies import Sample
+from .coding import CodedRows, Coder
+from .decision import PRIOR_WEIGHTS, class_scores
+from .exemplars import merge_repeats
+from .settings import Settings, Trial, make_trials, select_settings
 
-_FOLDS, _MOST_JUDGES = 5, 250
-_USUAL_POOLS = {
-    True: np.array([[2.0, 1.5], [0.5, 0.5], [0.2, 0.4]]),
-    False: np.array([[8.0, 6.0], [1.0, 0.5]]),
-}
+_HELD_OUT_ROWS = 400  # enough to rank the candidates
+_PAPER_HELD_OUT_ROWS = 60  # with nothing to choose or tip the decision, enough for a temperature
+_MOST_REMOVED = 0.85  # of a held-out row's cells: about what loud noise hides of a word
+_LEAST_SCORE_WEIGHT = 1e-3  # at zero the classes would tie, whatever their residuals
 
 
+@dataclass(frozen=True)
 class SparseModel:
-    def __init__(
-        self,
-        values: np.ndarray,
-        n_levels: np.ndarray,
-        labels: np.ndarray,
-        priors: np.ndarray,
-        recipes: list[Recipe],
-        rng: np.random.Generator,
-        n_jobs: int | None,
-    ) -> None:
-        self.values, self.labels, self._n_levels, self._priors = values, labels, n_levels, priors
-        spaces = {rule: Space(values, n_levels, rule) for rule in {r.rule for r in recipes}}
-        trials = _held_out_rows(values, labels, rng)
-        pools = [self._judge(spaces[r.rule], r, trials, n_jobs) for r in recipes]
-        best = int(np.argmin([pool.loss for pool in pools]))
-        self._pool, recipe = pools[best], recipes[best]
-        self.exemplars = Exemplars(spaces[recipe.rule], values, recipe, n_jobs)
+    coder: Coder
+    calibration: Calibration
+    priors: np.ndarray
+    n_levels: np.ndarray
 
-    def _judge(
-        self, space: Space, recipe: Recipe, trials: list[tuple[np.ndarray, ...]], n_jobs: int | None
-    ) -> Pool:
-        pool, scores = Pool(_USUAL_POOLS[recipe.votes]), []
-        for kept, masked, _ in trials:
-            exemplars = Exemplars(space, self.values[kept], recipe, n_jobs)
-            scores += [
-                self._scores(exemplars, self.labels[kept], c) for c in exemplars.code(masked)
-            ]
-        if not trials:
-            return pool
-        missing = np.concatenate([np.isnan(masked).mean(axis=1) for _, masked, _ in trials])
-        return pool.fit(np.dstack(scores), missing, np.concatenate([t for *_, t in trials]))
-
-    def _scores(self, exemplars: Exemplars, labels: np.ndarray, coded: Coded) -> np.ndarray:
-        """Both scores of the residual rule fall as the residual rises, so Eq. 5 still decides."""
-        if exemplars.recipe.votes:
-            shares = exemplars.votes(coded, labels, len(self._priors)).T
-            priors = np.broadcast_to(np.log(self._priors)[:, None], shares.shape)
-            return np.array([shares, np.log(shares + 0.02), priors])
-        residuals = exemplars.residuals(coded, labels, len(self._priors)).T
-        relative = np.minimum((residuals[:-1] + 1e-300) / (residuals[-1] + 1e-300), 1e3)
-        return np.array([-relative, -np.log(relative + 0.02)])
-
-    def calibrated(self, coded: Coded) -> np.ndarray:
-        space = self.exemplars.space
-        weights = 1.0 if coded.weights is None else coded.weights[:, space.firsts]
-        missing = (np.isnan(coded.features[:, space.firsts]) | (weights == 0)).mean(axis=1)
-        return self._pool(self._scores(self.exemplars, self.labels, coded), missing)
+    def calibrated(self, coded: CodedRows) -> np.ndarray:
+        scores = class_scores(self.coder, coded, self.priors)
+        return self.calibration.probabilities(scores, coded.missing)
 
     def probabilities(
-        self, cells: Cells, weights: np.ndarray | None = None, upper: np.ndarray | None = None
+        self,
+        cells: Cells,
+        weights: np.ndarray | None = None,
+        upper: np.ndarray | None = None,
+        sparsity: float | None = None,
     ) -> np.ndarray:
-        chunks = self.exemplars.code(cells.values, weights, upper)
+        chunks = self.coder.code(cells.values, weights, upper, sparsity)
         return np.concatenate([self.calibrated(coded) for coded in chunks])
 
     @cached_property
     def completer(self) -> Completer:
-        bins, rng = Bins(self.values, self._n_levels, 16), np.random.default_rng(0)
-        return Completer(bins, bins.codes(self.values), self.labels, len(self._priors), rng)
+        rows = self.coder.exemplars
+        return Completer.from_values(rows.cells.values, self.n_levels, rows.labels, rows.weights)
 
 
-def _held_out_rows(
-    values: np.ndarray, labels: np.ndarray, rng: np.random.Generator
-) -> list[tuple[np.ndarray, ...]]:
-    """For some folds: the other rows, the fold as it is and heavily masked, and its labels."""
-    folds = deal_folds(labels, max(_FOLDS, len(labels) // _MOST_JUDGES), rng)
-    trials: list[tuple[np.ndarray, ...]] = []
-    room = _MOST_JUDGES
-    for fold in np.unique(folds[folds >= 0]):
-        rows = np.flatnonzero(folds == fold)
-        masked = np.where(random_gaps(values[rows].shape, rng), np.nan, values[rows])
-        trials.append((folds != fold, np.vstack([values[rows], masked]), np.tile(labels[rows], 2)))
-        room -= len(rows)
-        if room < len(rows):
-            break
-    return trials
+def fit_sparse_model(
+    exemplars: Sample,
+    n_levels: np.ndarray,
+    priors: np.ndarray,
+    candidates: Sequence[Settings],
+    rng: np.random.Generator,
+    n_jobs: int | None,
+) -> SparseModel:
+    is_paper = candidates[0].rule == "paper"
+    n_held_out = _PAPER_HELD_OUT_ROWS if is_paper else _HELD_OUT_ROWS
+    trials = make_trials(exemplars, n_held_out, _MOST_REMOVED, rng)
+    settings, calibration = select_settings(
+        candidates, lambda settings: _calibrate(settings, trials, n_levels, priors, n_jobs)
+    )
+    exemplars = merge_repeats(exemplars)
+    if settings.rule != "vote":  # the vote needs its shuffle, to sample tied exemplars fairly
+        exemplars = exemplars.take(np.argsort(exemplars.rows))
+    return SparseModel(Coder(exemplars, n_levels, settings, n_jobs), calibration, priors, n_levels)
+
+
+def _calibrate(
+    settings: Settings,
+    trials: list[Trial],
+    n_levels: np.ndarray,
+    priors: np.ndarray,
+    n_jobs: int | None,
+) -> Calibration:
+    """Fitted on the held-out rows, both as they are and masked."""
+    calibration = Calibration(PRIOR_WEIGHTS[settings.rule])
+    if not trials:
+        return calibration
+    scores = []
+    missing = []
+    for trial in trials:
+        coder = Coder(merge_repeats(trial.kept), n_levels, settings, n_jobs)
+        for coded in coder.code(np.vstack([trial.held_out.cells.values, trial.masked])):
+            scores.append(class_scores(coder, coded, priors))
+            missing.append(coded.missing)
+    labels = np.concatenate([np.tile(trial.held_out.labels, 2) for trial in trials])
+    weights = np.concatenate([np.tile(trial.held_out.weights, 2) for trial in trials])
+    calibration.fit(np.dstack(scores), np.concatenate(missing), labels, weights)
+    calibration.weights = np.maximum(calibration.weights, _LEAST_SCORE_WEIGHT)
+    return calibration

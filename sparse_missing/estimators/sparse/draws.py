@@ -1,0 +1,171 @@
+"""Multiple imputation: random completions that carry both the noise and the model's doubt.
+
+Chained equations, started from the sparse imputation. Each visit to a column draws a regression on
+the other columns, then adds the residual of a *donor*: a training row with a like prediction and a
+like chance of a gap. A category takes its donor's level.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ...runtime.interrupts import check_interrupt
+from .features import OneHot
+from .filling import Columns
+
+_SWEEPS = 5  # over the columns; from so good a start the chain settles within these
+_MOST_PREDICTORS = 40  # features for one column, which bounds the cost on wide tables
+_ROWS_PER_PREDICTOR = 5  # with fewer rows than this, a regression mostly fits noise
+_RIDGE = 0.1  # in rows; it only settles collinear predictors, such as a category's levels
+_N_DONORS = 15  # near enough to share the residuals' shape, and enough to show it
+_JITTER = 1e-6  # standard deviations; it spreads the draws over donors that tie
+
+
+@dataclass(frozen=True)
+class _Regression:
+    """A ridge regression of one column's features, on the training rows that have it."""
+
+    coef: np.ndarray
+    drawn_coef: np.ndarray
+    """`coef` plus a draw from its sampling distribution, which allows for unequal variances."""
+    held_out_fits: np.ndarray
+    residuals: np.ndarray
+    """Scaled to the size of the true errors."""
+
+    @classmethod
+    def draw(
+        cls, design: np.ndarray, targets: np.ndarray, rng: np.random.Generator
+    ) -> "_Regression":
+        influence = _influence(design)
+        coef = influence @ targets
+        residuals = targets - design @ coef
+        leverages = np.einsum("ij,ji->i", design, influence)[:, None]
+        slack = np.maximum(1 - leverages, 1 / len(design))
+        held_out_residuals = residuals / slack
+        noise = held_out_residuals * rng.standard_normal((len(design), 1))  # the wild bootstrap
+        return cls(
+            coef=coef,
+            drawn_coef=coef + influence @ noise,
+            held_out_fits=targets - held_out_residuals,
+            residuals=residuals / np.sqrt(slack),
+        )
+
+
+class ChainedEquations:
+    """Training rows stand first, then the rows to complete. Only the former are learnt from."""
+
+    def __init__(
+        self, values: np.ndarray, start: np.ndarray, n_training: int, columns: Columns
+    ) -> None:
+        self._n_training = n_training
+        self._gaps = np.isnan(values)
+        self._one_hot = OneHot(columns.n_levels)
+        is_number = self._one_hot.is_number
+        self._centres = np.where(is_number, columns.usual, 0)
+        self._spreads = np.where(is_number, columns.deviations, 1)
+        lowest, highest = _hard_limits(values[:n_training], columns)
+        self._lowest = self._standardise(lowest)
+        self._highest = self._standardise(highest)
+        self._start = self._one_hot.expand(self._standardise(columns.clip(start)))
+        self._predictors = {
+            column: self._choose_predictors(column)
+            for column in np.flatnonzero(self._gaps.any(axis=0)).tolist()
+            if not self._gaps[:n_training, column].all()
+        }
+
+    def draw(self, rng: np.random.Generator) -> np.ndarray:
+        """One completion of the rows after the training rows."""
+        features = self._start.copy()
+        # The Bayesian bootstrap: how common each donor's kind is, is itself in doubt.
+        donor_weights = rng.exponential(size=self._n_training)
+        for _ in range(_SWEEPS if len(self._predictors) > 1 else 1):
+            for column in self._predictors:
+                check_interrupt()
+                self._redraw(features, column, donor_weights, rng)
+        return self._one_hot.collapse(features[self._n_training :]) * self._spreads + self._centres
+
+    def _standardise(self, values: np.ndarray) -> np.ndarray:
+        return (values - self._centres) / self._spreads
+
+    def _choose_predictors(self, column: int) -> np.ndarray:
+        """The other features that go most with the column, or with its gaps."""
+        training = self._start[: self._n_training]
+        is_own = self._one_hot.columns == column
+        gaps = self._gaps[: self._n_training, column]
+        with_values = _correlations(training[~gaps], training[~gaps][:, is_own]).max(axis=1)
+        with_gaps = _correlations(self._start, self._gaps[:, [column]].astype(float))[:, 0]
+        ranked = np.argsort(-np.maximum(with_values, with_gaps), kind="stable")
+        most = min(_MOST_PREDICTORS, (~gaps).sum() // _ROWS_PER_PREDICTOR)
+        return ranked[~is_own[ranked]][:most]
+
+    def _redraw(
+        self, features: np.ndarray, column: int, donor_weights: np.ndarray, rng: np.random.Generator
+    ) -> None:
+        own = np.flatnonzero(self._one_hot.columns == column)
+        known = np.flatnonzero(~self._gaps[: self._n_training, column])
+        unknown = np.flatnonzero(self._gaps[:, column])
+        design = np.column_stack([features[:, self._predictors[column]], np.ones(len(features))])
+        targets = features[np.ix_(known, own)]
+        regression = _Regression.draw(design[known], targets, rng)
+        predictions = design[unknown] @ regression.drawn_coef
+        if self._one_hot.is_number[column]:
+            # Matching on both corrects a regression that is wrong just where the gaps are.
+            propensities = _propensities(design, self._gaps[:, column])
+            donors = _draw_donors(
+                np.column_stack([regression.held_out_fits, propensities[known]]),
+                np.column_stack([design[unknown] @ regression.coef, propensities[unknown]]),
+                donor_weights[known],
+                rng,
+            )
+            drawn = predictions + regression.residuals[donors]
+            drawn = np.clip(drawn, self._lowest[column], self._highest[column])
+        else:
+            donors = _draw_donors(regression.held_out_fits, predictions, donor_weights[known], rng)
+            drawn = targets[donors]
+        features[np.ix_(unknown, own)] = drawn
+
+
+def _influence(design: np.ndarray) -> np.ndarray:
+    """The matrix that takes targets to a ridge regression's coefficients."""
+    penalties = np.full(design.shape[1], _RIDGE)
+    penalties[-1] = 0  # the intercept
+    return np.linalg.inv(design.T @ design + np.diag(penalties)) @ design.T
+
+
+def _propensities(design: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """A linear score of each row's chance of a gap, in standard deviations."""
+    chances = design @ (_influence(design) @ gaps)
+    return chances / max(chances.std(), _JITTER)
+
+
+def _draw_donors(
+    donor_fits: np.ndarray, fits: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """For each of `fits`, one of the nearest donors, with chances in proportion to `weights`."""
+    tree = KDTree(donor_fits + rng.normal(0, _JITTER, donor_fits.shape))
+    ranks = np.arange(min(_N_DONORS, len(donor_fits))) + 1
+    _, nearest = tree.query(fits + rng.normal(0, _JITTER, fits.shape), ranks)
+    cumulative = weights[nearest].cumsum(axis=1)
+    thresholds = rng.random((len(fits), 1)) * cumulative[:, -1:]
+    return nearest[np.arange(len(fits)), (cumulative < thresholds).sum(axis=1)]
+
+
+def _hard_limits(values: np.ndarray, columns: Columns) -> tuple[np.ndarray, np.ndarray]:
+    """A draw may pass the range seen, but not zero, nor an end at which the values pile up."""
+    is_floor = (values == columns.low).sum(axis=0) > 1
+    is_ceiling = (values == columns.high).sum(axis=0) > 1
+    by_sign_low = np.where(columns.low >= 0, 0, -np.inf)
+    by_sign_high = np.where(columns.high <= 0, 0, np.inf)
+    return (
+        np.where(is_floor, columns.low, by_sign_low),
+        np.where(is_ceiling, columns.high, by_sign_high),
+    )
+
+
+def _correlations(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """The size of each left column's correlation with each right one; zero for a constant."""
+    left = left - left.mean(axis=0)
+    right = right - right.mean(axis=0)
+    norms = np.outer(np.linalg.norm(left, axis=0), np.linalg.norm(right, axis=0))
+    return abs(left.T @ right) / np.where(norms > 0, norms, 1)
