@@ -109,15 +109,14 @@ class MaxEntExplorer(Explorer):
             "Working out the curve",
             partial(edr_curve, experiment, seeds=range(_N_DRAWS), **setting),
         )
-        gap_weights = runs["C2"].model.gap_weights()
+        gap_weights = runs["C2"].model.gap_weights
         return MaxEntResult(
             errors=pd.Series({method: 100 - run.precision for method, run in runs.items()}),
             accuracies={
-                method: [step[0] for step in run.model.weights.history]
-                for method, run in runs.items()
+                method: run.model.history["accuracy"].tolist() for method, run in runs.items()
             },
             weights=pd.DataFrame(gap_weights, experiment.attributes, experiment.classes),
-            global_weight=runs["C1"].model.weights.slack,
+            global_weight=runs["C1"].model.global_weight,
             curve=curve,
         )
 

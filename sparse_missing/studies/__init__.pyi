@@ -1,4 +1,5 @@
 from .comparison import compare as compare
+from .comparison import out_of_fold as out_of_fold
 from .gaps import gap_study as gap_study
 from .gemmeke.accuracy import PUBLISHED as PUBLISHED
 from .gemmeke.accuracy import confusion_matrix as confusion_matrix

@@ -1,167 +1,291 @@
 """Cross-validated scores of our classifiers and others while cells are removed."""
 
-import warnings
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, clone
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.impute import KNNImputer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
-from ..estimators.base import LeftOutWarning, read_labels
-from ..estimators.folds import deal_folds
+from ..estimators.base import LeftOutWarning
+from ..estimators.copies import find_units
+from ..estimators.labels import read_groups, read_labels
 from ..estimators.maxent.classifier import MaxEntClassifier
 from ..estimators.sparse.classifier import SparseClassifier
-from ..estimators.sparse.exemplars import Space
-from ..tables.encoding import IDENTIFIER, TableEncoder, split_target
+from ..runtime.interrupts import check_interrupt
+from ..runtime.notices import collected_warnings, warn
+from ..tables.encoding import split_target
+from ..tables.fitting import fit_encoder
 from ..tables.removal import remove_cells
-from .intervals import mean_interval, wilson
+from .peers import usual_picks
 from .runner import Cache, run_cells
+from .scoring import score_rows
+from .splits import Split, dealt_splits, given_splits
+
+_TOO_SMALL = "compare needs 2 folds, 2 classes, a class with 2 rows and a column that varies."
 
 
-class _Encoded(BaseEstimator):
-    """Our encoding in front of a scikit-learn model, so that it takes any table too."""
-
-    def __init__(self, model: Any, one_hot: bool = False) -> None:
-        self.model, self.one_hot = model, one_hot
-
-    def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
-        self.encoder_, model = TableEncoder(X), clone(self.model)
-        values, n_levels = self.encoder_.release_training_cells().values, self.encoder_.n_levels
-        self.space_ = Space(values, n_levels, "vote")
-        if isinstance(model, HistGradientBoostingClassifier):
-            can_split = np.unique(y, return_counts=True)[1].min() > 1
-            model.set_params(
-                categorical_features=n_levels > 0, early_stopping="auto" if can_split else False
-            )
-        self.model_ = model.fit(self._features(X), y)
-        self.classes_ = self.model_.classes_
-        return self
-
-    def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
-        return self.model_.predict_proba(self._features(X))
-
-    def _features(self, X: pd.DataFrame) -> np.ndarray:
-        values = self.encoder_.encode(X).values
-        return self.space_.features(values) if self.one_hot else values
+class Removal(NamedTuple):
+    mechanism: str
+    rate: float
 
 
-def usual_picks() -> dict[str, Any]:
-    imputing = make_pipeline(KNNImputer(), LogisticRegression(max_iter=1000))
-    return {
-        "HistGradientBoosting": _Encoded(HistGradientBoostingClassifier(random_state=0)),
-        "RandomForest": _Encoded(RandomForestClassifier(random_state=0)),
-        "KNNImputer + logistic": _Encoded(imputing, one_hot=True),
-    }
+@dataclass(frozen=True)
+class OutOfFold:
+    """What each method said of each row while that row was held out.
+
+    Rows are in the frame's order. One that a splitter tests several times is there as often.
+    """
+
+    truth: pd.Series
+    classes: np.ndarray
+    units: np.ndarray
+    """Rows with the same number are copies, or of one group."""
+    answers: dict[tuple[str, Removal], np.ndarray]
+    ungraded: frozenset[str]
+    """The methods that have no `predict_proba`. Their probabilities are 0 and 1."""
+
+    def probabilities(
+        self, method: str, removed: float = 0, mechanism: str | None = None
+    ) -> pd.DataFrame:
+        """(rows x classes), aligned with `truth`. The default mechanism is the first compared."""
+        for (name, removal), answer in self.answers.items():
+            if (name, removal.rate) == (method, removed) and mechanism in (None, removal.mechanism):
+                return pd.DataFrame(answer, self.truth.index, self.classes)
+        compared = [(name, removal.rate, removal.mechanism) for name, removal in self.answers]
+        raise ValueError(
+            f"{(method, removed, mechanism)} was not compared; these were: {compared}."
+        )
+
+    def scores(self) -> pd.DataFrame:
+        """The table that `compare` returns."""
+        labels = pd.Index(self.classes).get_indexer(self.truth)
+        rows = [
+            {"method": method, "mechanism": removal.mechanism, "removed": removal.rate}
+            | score_rows(labels, answer, self.units, is_graded=method not in self.ungraded)
+            | {"rows": len(labels)}
+            for (method, removal), answer in self.answers.items()
+        ]
+        return pd.DataFrame(rows)
+
+
+@dataclass(frozen=True)
+class _Table:
+    """The labelled rows, and how they are split."""
+
+    X: pd.DataFrame
+    y: np.ndarray
+    classes: np.ndarray
+    groups: np.ndarray | None
+    units: np.ndarray
+    splits: list[Split]
 
 
 def compare(
     frame: pd.DataFrame,
     target: Any,
     *,
+    groups: Any = None,
+    folds: Any = 5,
     rates: Iterable[float] = (0, 0.3, 0.6),
     mechanisms: str | Iterable[str] = "random",
     estimators: Mapping[str, Any] | Iterable[Any] | None = None,
+    methods: Iterable[str] | None = None,
     training_rate: float = 0,
     training_mechanism: str = "random",
-    folds: int = 5,
     seed: int = 0,
     cache: Cache = True,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Cross-validate our classifiers and others, with cells removed from each test fold.
 
-    Returns a row for each method, mechanism and rate: the error in per cent and the log-loss,
-    each with a 95% interval over the table's rows.
+    Returns a row for each method, mechanism and rate: `error` in per cent, `log_loss`, `auc` and
+    `average_precision`, each with a 95% interval (`_low`, `_high`) that respects copies and groups.
+    The last two are of the rarer of two classes, or else the mean over classes.
 
     Parameters
     ----------
+    groups
+        A column's name, or one value for each row. A group's rows share a fold, as copies of a
+        row always do. The column is not used to predict.
+    folds
+        A number of stratified folds, or a scikit-learn splitter. Where that would part copies or
+        a group, they follow their first row.
     rates, mechanisms
         As in `remove_cells`.
     estimators
         Your own, by name, in place of scikit-learn's usual picks. They are given the frame's
         columns as they are. Their results are not cached, since their code may change.
+    methods
+        The names of the methods to run. The default is all.
     training_rate, training_mechanism
         Remove cells from the training folds too.
     cache
         Finished folds are kept here: a folder, True for the user's cache folder, or False.
     """
-    X, y = split_target(frame, target)
-    labelled, classes, labels = read_labels(X, y)
-    X = X[labelled].reset_index(drop=True)
-    encoder = TableEncoder(X)
-    identifiers = [name for name, why in encoder.left_out.items() if why == IDENTIFIER]
-    unused = [f"{(~labelled).sum()} rows with no label"] * (not labelled.all())
-    if unused := unused + [f"the columns {identifiers}"] * bool(identifiers):
-        message = f"Left out {' and '.join(unused)}."
-        warnings.warn(message, LeftOutWarning, stacklevel=2)
-    dealt = deal_folds(labels, folds, np.random.default_rng(seed)) if folds > 1 else labels[:0]
-    if len(classes) < 2 or not len(encoder.used) or len(set(dealt) - {-1}) < 2:
-        raise ValueError(
-            "compare needs 2 folds, 2 classes, a class with 2 rows and a column that varies."
-        )
-    if estimators is not None and not isinstance(estimators, Mapping):
-        estimators = {str(estimator): estimator for estimator in estimators}
-    ours = {
+    return out_of_fold(
+        frame,
+        target,
+        groups=groups,
+        folds=folds,
+        rates=rates,
+        mechanisms=mechanisms,
+        estimators=estimators,
+        methods=methods,
+        training_rate=training_rate,
+        training_mechanism=training_mechanism,
+        seed=seed,
+        cache=cache,
+        n_jobs=n_jobs,
+    ).scores()
+
+
+def out_of_fold(
+    frame: pd.DataFrame,
+    target: Any,
+    *,
+    groups: Any = None,
+    folds: Any = 5,
+    rates: Iterable[float] = (0, 0.3, 0.6),
+    mechanisms: str | Iterable[str] = "random",
+    estimators: Mapping[str, Any] | Iterable[Any] | None = None,
+    methods: Iterable[str] | None = None,
+    training_rate: float = 0,
+    training_mechanism: str = "random",
+    seed: int = 0,
+    cache: Cache = True,
+    n_jobs: int | None = None,
+) -> OutOfFold:
+    """The held-out probabilities behind `compare`, which takes the same arguments."""
+    table, index = _read_table(frame, target, groups, folds, seed, keep_all=estimators is not None)
+    models = _choose_models(estimators, methods)
+    mechanisms = [mechanisms] if isinstance(mechanisms, str) else list(mechanisms)
+    rates = [float(rate) for rate in rates]
+    removals = [Removal(mechanism, rate) for mechanism in mechanisms for rate in rates]
+    training = Removal(training_mechanism, training_rate)
+    for removal in [*removals, training]:  # fail before the long work
+        _remove(table.X.iloc[:1], table.y[:1], removal, seed)
+    n_splits = len(table.splits)
+    cells = [(name, fold, removals, training, seed) for name in models for fold in range(n_splits)]
+    has_usual_picks = estimators is None
+    results = run_cells(
+        _predict_fold,
+        (models, table),
+        joblib.hash(table) if has_usual_picks and cache else "",
+        cells,
+        "Comparing",
+        cache if has_usual_picks else False,
+        n_jobs,
+        isolate=has_usual_picks,  # scikit-learn's ensembles reset the warning filters as they fit
+    )
+    tested = np.concatenate([split.test for split in table.splits])
+    order = np.argsort(tested, kind="stable")
+    answers = {}
+    for place, name in enumerate(models):
+        own = np.concatenate(results[place * n_splits : (place + 1) * n_splits], axis=1)
+        for removal, answer in zip(removals, own, strict=True):
+            answers[name, removal] = answer[order]
+    rows = tested[order]
+    return OutOfFold(
+        truth=pd.Series(table.y[rows], index[rows], name=target),
+        classes=table.classes,
+        units=table.units[rows],
+        answers=answers,
+        ungraded=frozenset(name for name in models if not hasattr(models[name], "predict_proba")),
+    )
+
+
+def _read_table(
+    frame: pd.DataFrame, target: Any, groups: Any, folds: Any, seed: int, keep_all: bool
+) -> tuple[_Table, pd.Index]:
+    """Also gives the labelled rows' index. Unusable columns are dropped, unless `keep_all`."""
+    all_rows, y = split_target(frame, target)
+    if groups is not None and not pd.api.types.is_list_like(groups):
+        all_rows, groups = split_target(all_rows, groups)
+    labelled, classes, labels = read_labels(all_rows, y)
+    if groups is not None:
+        groups = read_groups(groups, len(all_rows))[labelled]
+    X = all_rows[labelled].reset_index(drop=True)
+    encoder, cells = fit_encoder(X, groups=groups)
+    if len(classes) < 2 or not len(encoder.used):
+        raise ValueError(_TOO_SMALL)
+    if not labelled.all():
+        warn(f"Left out {(~labelled).sum()} rows that have no label.", LeftOutWarning)
+    for notice in encoder.notices:
+        warn(notice, LeftOutWarning)
+    units = find_units(cells, labels, groups)
+    if isinstance(folds, Integral):
+        splits = dealt_splits(labels, units, folds, seed)
+        if len(splits) < 2:
+            raise ValueError(f"{_TOO_SMALL} Copies of a row, and a group's rows, count as one.")
+    elif not (splits := given_splits(folds, all_rows, labelled, labels, units)):
+        raise ValueError(f"{folds} gave no fold with labelled rows to both train and test on.")
+    if not keep_all:
+        X = X.iloc[:, encoder.used]
+    table = _Table(X, classes[labels], classes, groups, units, splits)
+    return table, all_rows.index[labelled]
+
+
+def _choose_models(
+    estimators: Mapping[str, Any] | Iterable[Any] | None, methods: Iterable[str] | None
+) -> dict[str, Any]:
+    models: dict[str, Any] = {
         "MaxEntClassifier": MaxEntClassifier(n_jobs=1),
         "SparseClassifier": SparseClassifier(n_jobs=1),
     }
-    methods = ours | dict(usual_picks() if estimators is None else estimators)
-    kinds, rates = [mechanisms] if isinstance(mechanisms, str) else list(mechanisms), list(rates)
-    conditions = [(kind, float(rate)) for kind in kinds for rate in rates]
-    for kind, rate in [*conditions, (training_mechanism, training_rate)]:
-        remove_cells(X.iloc[:1], rate, kind, y=labels[:1])  # fail before the long work
-    data = (X if estimators else X.drop(columns=identifiers), classes[labels], dealt)
-    settings = conditions, (training_mechanism, training_rate), seed
-    cells = [
-        (name, int(fold), *settings) for name in methods for fold in np.unique(dealt[dealt >= 0])
-    ]
-    with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
-        results = run_cells(
-            _score_fold,
-            (methods, *data),
-            joblib.hash(data),
-            cells,
-            "Comparing",
-            cache if estimators is None else False,
-            n_jobs,
-        )
-    rows = []
-    for name in methods:
-        own = np.dstack([r for cell, r in zip(cells, results, strict=True) if cell[0] == name])
-        for condition, (wrong, losses) in zip(conditions, own, strict=True):
-            errors = 100 * wrong.mean(), *wilson(wrong.sum(), len(wrong))
-            rows.append((name, *condition, *errors, *mean_interval(losses), len(wrong)))
-    measures = [f"{name}{end}" for name in ("error", "log_loss") for end in ("", "_low", "_high")]
-    return pd.DataFrame(rows, columns=["method", "mechanism", "removed", *measures, "rows"])
+    if estimators is None:
+        models |= usual_picks()
+    elif isinstance(estimators, Mapping):
+        models |= estimators
+    else:
+        models |= {str(estimator): estimator for estimator in estimators}
+    if methods is None:
+        return models
+    names = [methods] if isinstance(methods, str) else list(methods)
+    if not names or not set(names) <= set(models):
+        raise ValueError(f"methods must be some of {list(models)}, not {names}.")
+    return {name: models[name] for name in names}
 
 
-def _score_fold(
-    shared: Any,
+def _remove(X: pd.DataFrame, y: np.ndarray, removal: Removal, seed: Any) -> pd.DataFrame:
+    return remove_cells(X, removal.rate, removal.mechanism, y=y, seed=seed)
+
+
+def _predict_fold(
+    shared: tuple[dict[str, Any], _Table],
     name: str,
     fold: int,
-    conditions: list[tuple[str, float]],
-    training: tuple[str, float],
+    removals: list[Removal],
+    training: Removal,
     seed: int,
 ) -> np.ndarray:
-    """(n_conditions, 2, n_rows): whether each test row is wrong, and its log-loss."""
-    methods, X, y, folds = shared
-    test = folds == fold
-    train = remove_cells(X[~test], training[1], training[0], y=y[~test], seed=[seed, fold, 0])
-    model, scores = clone(methods[name]).fit(train, y[~test]), []
-    for mechanism, rate in conditions:
-        # From the whole table, so that a fold that lacks a class is treated like the rest.
-        rows = remove_cells(X, rate, mechanism, y=y, seed=[seed, 1])[test]
-        if hasattr(model, "predict_proba"):
-            probabilities = model.predict_proba(rows)
-            truth = (probabilities * (model.classes_ == y[test, None])).sum(axis=1)
-            wrong = model.classes_[probabilities.argmax(axis=1)] != y[test]
-            scores.append([wrong, -np.log(np.clip(truth, 1e-6, 1))])
-        else:
-            scores.append([model.predict(rows) != y[test], np.full(len(rows), np.nan)])
-    return np.array(scores, float)
+    """(n_removals, n_test_rows, n_classes) of probabilities."""
+    models, table = shared
+    train, test = table.splits[fold]
+    model = clone(models[name])
+    options = {}
+    if table.groups is not None and has_fit_parameter(model, "groups"):
+        options["groups"] = table.groups[train]
+    answers = []
+    with collected_warnings():  # the caller has warned once, of the whole table
+        rows = _remove(table.X.iloc[train], table.y[train], training, [seed, fold, 0])
+        model.fit(rows, table.y[train], **options)
+        for removal in removals:
+            check_interrupt()
+            # From the whole table, so that a fold that lacks a class is treated like the rest.
+            rows = _remove(table.X, table.y, removal, [seed, 1]).iloc[test]
+            answers.append(_probabilities(model, rows, table.classes))
+    return np.array(answers)
+
+
+def _probabilities(model: Any, rows: pd.DataFrame, classes: np.ndarray) -> np.ndarray:
+    """Under all the table's classes, of which the model may have seen only some."""
+    if not hasattr(model, "predict_proba"):
+        return (np.ravel(model.predict(rows))[:, None] == classes).astype(float)
+    probabilities = np.zeros((len(rows), len(classes)))
+    probabilities[:, pd.Index(classes).get_indexer(model.classes_)] = model.predict_proba(rows)
+    return probabilities

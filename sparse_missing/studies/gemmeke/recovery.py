@@ -1,20 +1,24 @@
 """Why sparse recovery works: a toy problem whose answer is known, then occluded images."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.datasets import load_digits
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MaxAbsScaler
 
-from ...estimators.sparse.classifier import SparseClassifier
+from ...runtime.progress import progress
 from ...solvers.lasso.encode import sparse_encode
 from ...speech.masks import block_mask, random_mask
 
-N_ATOMS, N_CELLS = 120, 60
+# Twice as many atoms as cells, so that only sparsity can single out the true mix.
+N_ATOMS = 120
+N_CELLS = 60
+RECOVERED_ERROR = 0.01  # relative; a near-zero penalty leaves far less, and a failure far more
+_COEF_SIZES = (0.5, 1.5)  # none so small that missing it would pass for recovery
+_N_TEST_IMAGES = 500
+_IMAGE_SHAPE = (8, 8)  # pixels
+_HIDDEN_BLOCK = (2, 2)  # pixels
 
 
 class Recovery(NamedTuple):
@@ -34,8 +38,10 @@ def recover(n_active: int, density: float, sparsity: float = 1e-5, seed: int = 0
     """Mix `n_active` of 120 random atoms, show `density` of the 60 cells, and solve for the mix."""
     rng = np.random.default_rng(seed)
     atoms = rng.standard_normal((N_ATOMS, N_CELLS)) / np.sqrt(N_CELLS)
-    weights = rng.choice([-1, 1], N_ATOMS) * rng.uniform(0.5, 1.5, N_ATOMS)
-    true_coef = np.where(rng.permutation(N_ATOMS) < n_active, weights, 0)
+    signs = rng.choice([-1, 1], N_ATOMS)
+    sizes = rng.uniform(*_COEF_SIZES, N_ATOMS)
+    is_active = rng.permutation(N_ATOMS) < n_active
+    true_coef = np.where(is_active, signs * sizes, 0)
     observed = np.where(random_mask((N_CELLS,), density, seed=rng), true_coef @ atoms, np.nan)
     coef = sparse_encode([observed], atoms, sparsity=sparsity).coef.toarray()[0]
     return Recovery(atoms, true_coef, coef, observed)
@@ -47,15 +53,10 @@ def phase_diagram(
     trials: int = 10,
 ) -> pd.DataFrame:
     """The share of trials recovered to within 1%, for each number of atoms and mask density."""
-    rows = [
-        (
-            count,
-            density,
-            np.mean([recover(count, density, seed=s).error < 0.01 for s in range(trials)]),
-        )
-        for count in n_active
-        for density in densities
-    ]
+    rows = []
+    for count, density in progress(list(product(n_active, densities)), "Phase diagram"):
+        errors = np.array([recover(count, density, seed=seed).error for seed in range(trials)])
+        rows.append((count, density, np.mean(errors < RECOVERED_ERROR)))
     return pd.DataFrame(rows, columns=["n_active", "density", "recovered"])
 
 
@@ -70,20 +71,36 @@ def coefficient_path(
 
 def occlusion_study(densities: Sequence[float] = (1, 0.8, 0.6, 0.4, 0.2)) -> pd.DataFrame:
     """Accuracy on scikit-learn's handwritten digits with 2 x 2 blocks hidden; the last 500 test."""
+    # The toy problem above needs none of these, and its picture should not wait for them.
+    from sklearn.datasets import load_digits
+    from sklearn.impute import SimpleImputer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import MaxAbsScaler
+
+    from ...estimators.sparse.classifier import SparseClassifier
+
     images, labels = load_digits(return_X_y=True)
-    train, test = slice(-500), slice(-500, None)
+    train = slice(-_N_TEST_IMAGES)
+    test = slice(-_N_TEST_IMAGES, None)
+    logistic = LogisticRegression(max_iter=1000)
     models = {
         "SC, the paper's rule": SparseClassifier(rule="paper"),
         "SC, default": SparseClassifier(),
-        "mean + logistic": make_pipeline(MaxAbsScaler(), LogisticRegression(max_iter=1000)),
+        "mean + logistic": make_pipeline(SimpleImputer(), MaxAbsScaler(), logistic),
     }
+    occluded = {density: _occlude(images[test], density) for density in densities}
     rows = []
-    for name, model in models.items():
+    for name, model in progress(models.items(), "Occluded digits"):
         model.fit(images[train], labels[train])
         for density in densities:
-            kept = [block_mask((8, 8), density, block=(2, 2), seed=i).ravel() for i in range(500)]
-            gap = np.nan if isinstance(model, SparseClassifier) else images[train].mean(axis=0)
-            rows.append(
-                (name, density, 100 * model.score(np.where(kept, images[test], gap), labels[test]))
-            )
+            rows.append((name, density, 100 * model.score(occluded[density], labels[test])))
     return pd.DataFrame(rows, columns=["method", "density", "accuracy"])
+
+
+def _occlude(images: np.ndarray, density: float) -> np.ndarray:
+    masks = [
+        block_mask(_IMAGE_SHAPE, density, block=_HIDDEN_BLOCK, seed=seed).ravel()
+        for seed in range(len(images))
+    ]
+    return np.where(masks, images, np.nan)

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from ...estimators.maxent.paper import AIE_THRESHOLD as AIE_THRESHOLD
 from ...tables.measures import error_descent_rate
 
-AIE_THRESHOLD = 0.014
 _SETS = [f"Train{number}" for number in range(2, 18)]
 TABLE_3 = pd.DataFrame(
     {
@@ -32,9 +32,8 @@ MEANS = pd.DataFrame(
     ["C1 ER", "C2 ER", "EDR", "C1 LR", "C2 LR", "naive Bayes PR", "C1 PR", "C2 PR"],
 )
 # fmt: on
+# Figure 2's points are not printed, but follow from Table 3 and the sets that lose one attribute.
+_ERRORS = 100 - BY_SET.loc["Train2":"Train10"]
 FIGURE_2 = TABLE_3[["AIE"]].assign(
-    EDR=[
-        error_descent_rate(100 - row["C1", "PR"], 100 - row["C2", "PR"])
-        for _, row in BY_SET[:9].iterrows()
-    ]
+    EDR=list(map(error_descent_rate, _ERRORS["C1", "PR"], _ERRORS["C2", "PR"]))
 )

@@ -9,6 +9,8 @@ from . import published
 from .runs import edr_curve, edr_or_nan, training_set_study
 from .sets import Experiment
 
+_SUMMARY_MEASURES = ["C1 ER", "C2 ER", "EDR", "C1 LR", "C2 LR"]
+
 
 def zhao_tables(
     experiment: Experiment | None = None,
@@ -17,60 +19,59 @@ def zhao_tables(
     stop: str = "accuracy",
     seeds: Sequence[int] = range(3),
 ) -> dict[str, pd.DataFrame]:
-    """ "Table 3" to "Table 8" and "Figure 2". "low" and "high" bound the mean over seeds (95%).
+    """The paper's "Table 3" to "Table 8", and its "Figure 2".
 
-    The column "published" is there only for Mushroom.
+    "low" and "high" bound the mean over seeds (95%). "published" is there only for Mushroom.
     """
     experiment = experiment or Experiment()
-    is_mushroom = experiment.attributes == Experiment().attributes
     runs = training_set_study(experiment, rows=rows, stop=stop, seeds=seeds)
-    long = runs.melt(
-        ["seed", "set", "attributes", "method"], ["PR", "ER", "LR"], "measure", "ours"
-    ).dropna()
-    own = long[long["method"].isin(["C1", "C2"]) & (long["measure"] != "ER")]
-    by_set = over_seeds(own, ["attributes", "set", "method", "measure"], "ours")
-    means = long.assign(measure=long["method"] + " " + long["measure"])
-    means = means.pivot_table("ours", ["attributes", "seed"], "measure")
-    means["EDR"] = list(map(edr_or_nan, means["C1 ER"], means["C2 ER"]))
-    means = over_seeds(
-        means.melt(value_name="ours", ignore_index=False).reset_index(),
-        ["attributes", "measure"],
-        "ours",
-    )
-    entropies, curve = (
-        experiment.entropies,
-        edr_curve(experiment, rows=rows, stop=stop, seeds=seeds),
-    )
-    if is_mushroom:
+    keys = ["seed", "set", "attributes", "method"]
+    figures = runs.melt(keys, ["PR", "ER", "LR"], "measure", "ours").dropna()
+    by_set = _by_set(figures)
+    means = _means_over_sets(figures)
+    entropies = experiment.entropies
+    curve = edr_curve(experiment, rows=rows, stop=stop, seeds=seeds)
+    if experiment.is_mushroom:
         names = [experiment.attributes[number - 1] for number in published.TABLE_3.index]
-        entropies = entropies.loc[names].join(
-            published.TABLE_3.set_axis(names).add_prefix("published ")
-        )
-        curve = curve.join(
-            published.FIGURE_2.set_axis(names).add_prefix("published "), on="attribute"
-        )
+        entropies = entropies.loc[names].join(_by_name(published.TABLE_3, names))
+        curve = curve.join(_by_name(published.FIGURE_2, names), on="attribute")
         by_set["published"] = [
-            published.BY_SET.loc[r.set, (r.method, r.measure)] for r in by_set.itertuples()
+            published.BY_SET.loc[row.set, (row.method, row.measure)] for row in by_set.itertuples()
         ]
         means["published"] = [
-            published.MEANS.loc[r.attributes].get(r.measure) for r in means.itertuples()
+            published.MEANS.loc[row.attributes].get(row.measure) for row in means.itertuples()
         ]
-    sets = {
-        n: by_set[by_set["attributes"] == n]
-        .set_index(["set", "method", "measure"])
-        .drop(columns="attributes")
-        for n in ("one", "several")
-    }
-    means = means.set_index(["attributes", "measure"]).sort_index()
-    summary = ["C1 ER", "C2 ER", "EDR", "C1 LR", "C2 LR"]
+    precisions = means[means["measure"].str.endswith("PR")]
     return {
         "Table 3": entropies,
-        "Table 4": sets["one"],
-        "Table 5": means.loc["one"].loc[summary],
-        "Table 6": sets["several"],
-        "Table 7": means.reindex(pd.MultiIndex.from_product([["several"], summary]))
-        .droplevel(0)
-        .rename_axis("measure"),
-        "Table 8": means[means.index.get_level_values("measure").str.endswith("PR")],
+        "Table 4": _part(by_set, "one", ["set", "method", "measure"]),
+        "Table 5": _part(means, "one", ["measure"]).reindex(_SUMMARY_MEASURES),
+        "Table 6": _part(by_set, "several", ["set", "method", "measure"]),
+        "Table 7": _part(means, "several", ["measure"]).reindex(_SUMMARY_MEASURES),
+        "Table 8": precisions.set_index(["attributes", "measure"]).sort_index(),
         "Figure 2": curve,
     }
+
+
+def _by_set(figures: pd.DataFrame) -> pd.DataFrame:
+    is_printed = figures["method"].isin(["C1", "C2"]) & (figures["measure"] != "ER")
+    return over_seeds(figures[is_printed], ["attributes", "set", "method", "measure"], "ours")
+
+
+def _means_over_sets(figures: pd.DataFrame) -> pd.DataFrame:
+    """Measures are named as "C1 ER". EDR is that of the mean errors, as in the paper."""
+    named = figures.assign(measure=figures["method"] + " " + figures["measure"])
+    by_seed = named.pivot_table("ours", ["attributes", "seed"], "measure")
+    by_seed["EDR"] = list(map(edr_or_nan, by_seed["C1 ER"], by_seed["C2 ER"]))
+    tidy = by_seed.melt(value_name="ours", ignore_index=False).reset_index()
+    return over_seeds(tidy, ["attributes", "measure"], "ours")
+
+
+def _by_name(printed: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """The paper numbers its attributes."""
+    return printed.set_axis(names).add_prefix("published ")
+
+
+def _part(table: pd.DataFrame, how_many: str, index: list[str]) -> pd.DataFrame:
+    """The rows for "one" missing attribute, or for "several"."""
+    return table[table["attributes"] == how_many].drop(columns="attributes").set_index(index)
