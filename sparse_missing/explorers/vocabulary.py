@@ -20,6 +20,7 @@ from .microphone import Recording
 
 MOST_TESTS = 120  # clips; a few seconds of listening
 TAKES_FOLDER = Path("recorded_takes")
+UNLABELLED_ADVICE = "If the names do not give the word, use Upload takes, under Words."
 Reader = Callable[[str | None], Corpus]
 """From a layout to the clips. Each is cached, so adding a take reads no folder again."""
 
@@ -95,10 +96,13 @@ class Collection:
         return Vocabulary(corpus, _sample(corpus.test if is_held_out else corpus), is_held_out)
 
     def _read_uploads(self, layout: str | None) -> Corpus:
-        corpus = read_clips(self.uploads.items(), "the uploads", layout, quiet=True)
+        try:
+            corpus = read_clips(self.uploads.items(), "the uploads", layout, quiet=True)
+        except ValueError as error:
+            raise ValueError(f"{error} {UNLABELLED_ADVICE}") from None
         causes = [cause for cause in corpus.skipped if cause.startswith(self.last_uploads)]
         if self.last_uploads and len(causes) == len(self.last_uploads):
-            raise ValueError(f"Nothing was added. {causes[0]}")
+            raise ValueError(f"Nothing was added. {causes[0]} {UNLABELLED_ADVICE}")
         return corpus
 
 

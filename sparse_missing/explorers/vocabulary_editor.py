@@ -11,10 +11,18 @@ from ..speech.corpus import Corpus
 from . import controls, markup
 from .base import Explorer, State
 from .layout import Tab
-from .microphone import Microphone, typed_path, uploaded
+from .microphone import Microphone, Recording, typed_path, uploaded
 from .outputs import Html
 from .recordings_view import words_table
-from .vocabulary import Collection, CollectionSource, Part, count, folder_part, keep_take
+from .vocabulary import (
+    UNLABELLED_ADVICE,
+    Collection,
+    CollectionSource,
+    Part,
+    count,
+    folder_part,
+    keep_take,
+)
 
 _MOST_SKIPS_LISTED = 50
 
@@ -69,13 +77,12 @@ class VocabularyEditor(Explorer):
 
     def _moved(self, name: str) -> None:
         value = self.controls[name].value
-        latest = self.source.history[-1]
         if name == "layout":
             self._open(self.source.collection, self.source.earlier)
         elif name == "folder":
-            self._add(replace(latest, typed=value, folders=_folder_parts(value)))
+            self._add(replace(self.source.history[-1], typed=value, folders=_folder_parts(value)))
         elif name == "upload" and value:
-            self._add(latest.with_uploads([uploaded(file) for file in value]))
+            self._add_uploads([uploaded(file) for file in value])
         elif name in ("microphone", "takes_upload") and value:
             self._add_takes(name, value)
 
@@ -86,6 +93,16 @@ class VocabularyEditor(Explorer):
         layout = typed_path(self.controls["layout"].value.removeprefix("layout="))
         self.controls["folder"].value = collection.typed
         self.load(CollectionSource(collection, layout or None, earlier))
+
+    def _add_uploads(self, files: list[Recording]) -> None:
+        latest = self.source.history[-1]
+        self._add(latest.with_uploads(files))
+        changed = [
+            file for file in files if latest.uploads.get(file.name, file.source) != file.source
+        ]
+        if changed:
+            replaced = count(len(changed), "upload")
+            self.status.notify(f"Replaced {replaced} of the same name. {UNLABELLED_ADVICE}")
 
     def _add_takes(self, name: str, value: Any) -> None:
         """A bad take is no change of state, so its error is a notice, which stays."""
@@ -115,17 +132,18 @@ class VocabularyEditor(Explorer):
         return "Took out what was last added."
 
     def _save(self) -> str:
-        if self.data is None or self.error or self.work.running:
+        if self.error or self.work.running:
             raise ValueError("Nothing was saved: the words on show are out of date.")
         path = Path(typed_path(self.controls["save_as"].value) or "words.zip").expanduser()
         if path.suffix.lower() != ".zip":
             path = path.with_name(f"{path.name}.zip")
+        corpus = self.source.read().corpus
         try:
-            self.data.corpus.save(path, overwrite=self.controls["overwrite"].value)
+            corpus.save(path, overwrite=self.controls["overwrite"].value)
         except FileExistsError:
             raise ValueError(f"{path} exists. Give another name, or tick Replace.") from None
         self.controls["overwrite"].value = False
-        clips = count(len(self.data.corpus), "clip")
+        clips = count(len(corpus), "clip")
         return f"Saved {clips} as {path.resolve()}. To load them, type that under Folder."
 
     def _show_words(self, state: State) -> str:

@@ -17,7 +17,11 @@ _CONTAINERS = (
     "aac,ac3,aiff,amr,ape,asf,au,avi,avr,caf,eac3,epaf,flac,flv,gsm,iff,ircam,matroska,mov,mp3,"
     "mpeg,mpegts,nistsphere,ogg,pvf,sds,sox,voc,w64,wav,wv,wve"
 )
-_OPTIONS = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none"}
+_OPTIONS = {
+    "format_whitelist": _CONTAINERS,
+    "protocol_whitelist": "none",
+    "max_probe_packets": "1",  # or each WAV file is searched again and again for other codecs
+}
 _FORMATS = "WAV, FLAC, MP3, M4A, MP4, 3GP, WebM, Ogg, AIFF or SPHERE"
 _MOST_LOST_SHARE = 0.1  # of the packets; a tag or a cut-off end spoils only one or two
 _G721_TAG = "@\0\0\0"  # WAV format 0x0040
