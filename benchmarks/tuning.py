@@ -28,6 +28,8 @@ REMOVED = (0.0, 0.3, 0.6)
 SMALL_ROWS = 450
 LARGER_ROWS = 1500
 MOST_TEST_ROWS = 800
+# Few of these tables have gaps, so every other one loses this share of its cells.
+TRAINING_GAPS = 0.12
 # A table that cannot spare test rows is cross-validated instead.
 FOLDS = 3
 ALTERNATIVES: dict[str, list[Any]] = {}
@@ -116,7 +118,9 @@ def larger_tables(library: Path) -> dict[str, Table]:
 def splits(library: Path) -> Iterator[Split]:
     sizes = {"small": (small_tables, SMALL_ROWS), "larger": (larger_tables, LARGER_ROWS)}
     for size, (load, n_train) in sizes.items():
-        for name, (X, y) in load(library).items():
+        for place, (name, (X, y)) in enumerate(load(library).items()):
+            if place % 2:
+                X = X.mask(np.random.default_rng(1).random(X.shape) < TRAINING_GAPS)
             order = np.random.default_rng(0).permutation(len(y))
             if len(y) >= n_train + MOST_TEST_ROWS:
                 tests = [order[:MOST_TEST_ROWS]]

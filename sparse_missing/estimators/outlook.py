@@ -6,12 +6,15 @@ likely completions.
 
 import numpy as np
 from scipy.special import rel_entr
+from scipy.stats import rankdata
 
 from ..tables.encoding import Cells
 from .explanation import Predict, rows_per_batch
 
 # Each distinct value of a gap costs a prediction, so a few quantiles stand for a number.
 _VALUES_PER_NUMBER = 4
+# In log-odds. A range is widened by this, so that rounding cannot put its own ends outside it.
+_ROUNDING = 1e-5
 
 
 def probability_range(
@@ -22,10 +25,27 @@ def probability_range(
     # An unknown category is no gap: it will still be unknown when the gaps are filled.
     values = np.where(cells.gaps[:, None], draws, cells.values[:, None]).reshape(-1, n_columns)
     outcomes = predict(Cells(values, np.zeros(values.shape, bool))).reshape(n_rows, n_draws, -1)
+    outcomes = np.sort(outcomes.transpose(0, 2, 1))
     tail = (1 - level) / 2
-    # A new draw falls below the k-th of n with chance k / (n + 1), which is Weibull's position.
-    low, high = np.quantile(outcomes, [tail, 1 - tail], axis=1, method="weibull")
-    return low, high
+    low = _mid_quantile(outcomes, tail)
+    high = _mid_quantile(outcomes, 1 - tail)
+    return low - _ROUNDING * low * (1 - low), high + _ROUNDING * high * (1 - high)
+
+
+def _mid_quantile(ordered: np.ndarray, level: float) -> np.ndarray:
+    """Parzen's quantile of sorted values, in which equal values stand at their middle rank.
+
+    A few categorical gaps have few outcomes. An ordinary quantile takes in all of the outcome on
+    which it falls, and its ranges hold far more than was asked.
+    """
+    n_draws = ordered.shape[-1]
+    positions = (rankdata(ordered, axis=-1) - 0.5) / n_draws
+    n_below = (positions < level).sum(axis=-1, keepdims=True)
+    neighbours = np.clip(n_below + np.array([-1, 0]), 0, n_draws - 1)
+    lower, upper = np.moveaxis(np.take_along_axis(ordered, neighbours, -1), -1, 0)
+    start, stop = np.moveaxis(np.take_along_axis(positions, neighbours, -1), -1, 0)
+    share = (level - start) / np.where(stop > start, stop - start, 1)
+    return lower + share * (upper - lower)
 
 
 def information(

@@ -12,18 +12,22 @@ from ...solvers.maxent.induction import Inducer
 from ...solvers.maxent.lbfgs import lbfgs
 from ...solvers.maxent.loglinear import Problem, Solution, Weights
 from ...solvers.maxent.lookup import BinTable
+from ...solvers.maxent.mixture import class_levels
 from ...solvers.maxent.rules import Rules, Tree
 from ...tables.binning import NO_VALUE, Bins
 from ..bases import hats, slopes
 from ..calibration import random_gaps
-from ..completion import FEW_DRAWS, Completer
+from ..completion import Completer
 from .gap_evidence import GapEvidence
 from .marginal import CompleteModel, Experts
+from .neighbours import NeighbourVote
 
 # A number's features: this many hat functions, and a slope. Under one prior, the slope's scale
 # sets how much a straight line is preferred to a bend.
 _KNOTS = 5
-_SLOPE_SCALE = 0.7
+_SLOPE_SCALE = 1.5
+# Knots in a class's distribution of a number.
+_NAIVE_BAYES_KNOTS = 8
 # An incomplete row is completed several times, while that adds at most so many rows.
 _MOST_COMPLETIONS = 3
 _MOST_COMPLETED_ROWS = 1_500
@@ -62,17 +66,30 @@ def additive_basis(bins: Bins) -> sparse.csr_array:
     return sparse.hstack([hats(bins, _KNOTS)[0], _SLOPE_SCALE * slopes(bins)], "csr")
 
 
-def fit_generative_experts(
-    bins: Bins, rows: BinnedRows, n_classes: int, rng: np.random.Generator
+def fit_untuned_experts(
+    bins: Bins, rows: BinnedRows, n_classes: int, most_voters: int, rng: np.random.Generator
 ) -> Experts:
-    """The experts that need no tuning: all but the MaxEnt models."""
+    """All the experts but the MaxEnt models."""
     totals = np.bincount(rows.labels, rows.weights, n_classes) + _LEAST_COUNT
+    priors = totals / totals.sum()
+    completer = Completer(bins, rows.columns, rows.labels, n_classes, rows.weights, rng)
+    voters = rows.take(rng.permutation(len(rows.labels))[:most_voters])
+    completed = completer.complete_at_random(voters.columns, voters.labels, rng)
     return Experts(
         models=(),
-        completer=Completer(bins, rows.columns, rows.labels, n_classes, rows.weights, rng),
+        completer=completer,
+        naive_bayes=_naive_bayes(bins, rows, n_classes),
+        neighbours=NeighbourVote(bins, completed, voters.labels, voters.weights, priors),
         gap_evidence=GapEvidence(rows.gaps, rows.labels, rows.weights, n_classes),
-        priors=totals / totals.sum(),
+        priors=priors,
     )
+
+
+def _naive_bayes(bins: Bins, rows: BinnedRows, n_classes: int) -> BinTable:
+    basis, owners = hats(bins, _NAIVE_BAYES_KNOTS)
+    counts = BinnedDesign(rows.columns, bins.starts, basis)
+    levels = class_levels(counts, owners, rows.labels, rows.weights, n_classes)
+    return BinTable(basis @ np.log(levels), bins.starts)
 
 
 class FoldFit:
@@ -83,16 +100,16 @@ class FoldFit:
         bins: Bins,
         training: BinnedRows,
         held_out: BinnedRows,
-        n_classes: int,
+        experts: Experts,
         rng: np.random.Generator,
     ) -> None:
         self._bins = bins
         self._rng = rng
-        self._experts = fit_generative_experts(bins, training, n_classes, rng)
+        self._experts = experts
         basis = additive_basis(bins)
         completed = self._complete(training)
         self._design = BinnedDesign(completed.columns, bins.starts, basis)
-        self._problem = Problem(self._design, completed.labels, n_classes, completed.weights)
+        self._problem = Problem(self._design, completed.labels, len(experts.priors), completed.weights)
         self._held_out = held_out
         self._judges = self._complete(held_out)
         self._judges_design = BinnedDesign(self._judges.columns, bins.starts, basis)
@@ -130,7 +147,7 @@ class FoldFit:
         rules = Rules(self._trees[:n_trees]) if n_trees else None
         return CompleteModel(additive, self._weights.bias, rules, n_trees)
 
-    def score_held_out(self, model: CompleteModel, most_rows: int) -> HeldOutScores:
+    def score_held_out(self, model: CompleteModel, most_rows: int, n_draws: int) -> HeldOutScores:
         """The experts' scores of held-out rows, both as they are and with more cells removed."""
         chosen = self._rng.permutation(len(self._held_out.labels))[:most_rows]
         rows = self._held_out.take(np.tile(chosen, 2))
@@ -139,12 +156,12 @@ class FoldFit:
         columns = np.where(removed.T, NO_VALUE, rows.columns)
         gaps = rows.gaps | removed
         experts = replace(self._experts, models=(model,))
-        step = experts.block_rows(len(columns), FEW_DRAWS)
+        step = experts.block_rows(len(columns), n_draws)
         scores = []
         for first in range(0, len(gaps), step):
             check_interrupt()
             block = slice(first, first + step)
-            scores.append(experts.scores(columns[:, block], gaps[block], FEW_DRAWS))
+            scores.append(experts.scores(columns[:, block], gaps[block], n_draws))
         missing = (columns == NO_VALUE).mean(axis=0)
         return HeldOutScores(np.dstack(scores), missing, rows.labels, rows.weights)
 

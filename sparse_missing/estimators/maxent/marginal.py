@@ -17,14 +17,17 @@ from ...tables.encoding import Cells
 from ..calibration import Calibration
 from ..completion import BLOCK_ROWS, Completer
 from .gap_evidence import GapEvidence
+from .neighbours import NeighbourVote
 
 # The weights of `Experts.scores`, for a complete and for an empty row, before calibration.
 PRIOR_WEIGHTS = np.array(
     [
-        [0.8, 0.7],  # the MaxEnt models
-        [0.15, 0.25],  # the mixtures
+        [0.6, 0.45],  # the MaxEnt models
+        [0.08, 0.3],  # the mixtures
+        [0.04, 0.03],  # naive Bayes
+        [0.2, 0.2],  # the neighbours
         [0.4, 0.4],  # the pattern of gaps
-        [0.0, 0.0],  # the class priors
+        [0.85, 1.0],  # the class priors
     ]
 )
 # No one expert can rule a class out. The mixtures are the more overconfident.
@@ -57,19 +60,29 @@ class Experts:
 
     models: tuple[CompleteModel, ...]
     completer: Completer
+    naive_bayes: BinTable
+    """Each class's log-probability of each bin."""
+    neighbours: NeighbourVote
     gap_evidence: GapEvidence
     priors: np.ndarray
 
     def scores(self, columns: np.ndarray, gaps: np.ndarray, n_draws: int) -> np.ndarray:
-        """(n_experts, n_classes, n_rows) of log-probabilities, in the order of `PRIOR_WEIGHTS`."""
+        """(n_experts, n_classes, n_rows), in the order of `PRIOR_WEIGHTS`.
+
+        Each is a log-likelihood of the row by class, and the last is the log of the priors.
+        """
         posterior = self.completer.posterior(columns)
         by_maxent = self._integrate_gaps(columns, posterior, n_draws)
         by_mixtures = self.completer.class_probabilities(posterior)
+        log_priors = np.log(self.priors)[:, None]
+        by_naive_bayes = softmax(self.naive_bayes.sums(columns) + log_priors, axis=0)
         scores = [
-            np.log(by_maxent + _LEAST_MAXENT_PROBABILITY),
-            np.log(by_mixtures + _LEAST_MIXTURE_PROBABILITY),
+            np.log(by_maxent + _LEAST_MAXENT_PROBABILITY) - log_priors,
+            np.log(by_mixtures + _LEAST_MIXTURE_PROBABILITY) - log_priors,
+            np.log(by_naive_bayes + _LEAST_MIXTURE_PROBABILITY) - log_priors,
+            np.log(self.neighbours.probabilities(columns)) - log_priors,
             self.gap_evidence.scores(gaps, columns.T != NO_VALUE),
-            np.broadcast_to(np.log(self.priors)[:, None], by_maxent.shape),
+            np.broadcast_to(log_priors, by_maxent.shape),
         ]
         return np.array(scores, np.float32)
 

@@ -16,13 +16,15 @@ from ..calibration import Calibration
 from ..completion import FEW_DRAWS, N_DRAWS
 from ..copies import Sample
 from ..folds import NEVER_HELD_OUT, deal_folds
-from .fold_fit import BinnedRows, FoldFit, additive_basis, fit_generative_experts
+from .fold_fit import BinnedRows, FoldFit, additive_basis, fit_untuned_experts
 from .marginal import PRIOR_WEIGHTS, CompleteModel, MarginalModel
 
 Result = TypeVar("Result")
 
 # Of a weight's Gaussian prior, from strong to weak in steps of about four.
 _VARIANCES = (0.01, 0.04, 0.15, 0.6, 2.5, 10.0, 40.0)
+# A weaker prior must lower the held-out loss by this share: rules do better from a smoother start.
+_LEAST_GAIN = 0.05
 # L-BFGS stops well inside the weights' statistical error. Each prior starts from the last one's.
 _TOLERANCE = 2e-3
 _MOST_ITERATIONS = 60
@@ -36,8 +38,10 @@ _PATIENCE = 2
 # A number gets up to 64 bins; in a wide table fewer, to keep the total near this.
 _TOTAL_BINS = 10_000
 _BINS_RANGE = (8, 64)
-# Held-out rows that calibrate: plenty for eight weights.
+# Held-out rows that calibrate: plenty for a dozen weights.
 _CALIBRATION_ROWS = 2_000
+# Voters times bins: the neighbours keep 4 bytes for each.
+_MOST_VOTER_BINS = 3_000_000
 # Training rows that are kept, to measure the history on.
 _HISTORY_ROWS = 1_000
 
@@ -47,11 +51,15 @@ class _Effort:
     n_folds: int
     n_models: int
     n_draws: int
+    n_voters: int
+
+    def most_voters(self, bins: Bins) -> int:
+        return int(np.clip(_MOST_VOTER_BINS // bins.size, 1, self.n_voters))
 
 
 # A small table needs every row as a judge, and gains from the mean of many models and draws.
-_SMALL_EFFORT = _Effort(n_folds=5, n_models=5, n_draws=N_DRAWS)
-_LARGE_EFFORT = _Effort(n_folds=10, n_models=2, n_draws=FEW_DRAWS)
+_SMALL_EFFORT = _Effort(n_folds=5, n_models=5, n_draws=N_DRAWS, n_voters=1_500)
+_LARGE_EFFORT = _Effort(n_folds=10, n_models=2, n_draws=FEW_DRAWS, n_voters=128)
 _MOST_SMALL_ROWS = 6_000
 _MOST_SMALL_NUMBERS = 500_000  # cells and class scores
 
@@ -105,11 +113,11 @@ def fit_marginal_model(
     )
     folds = deal_folds(sample.labels, effort.n_folds, rng, sample.groups)
 
-    search = _Search(bins, rows, folds, effort.n_models, settings, rng)
+    search = _Search(bins, rows, folds, effort, settings, rng)
     additive_converged = search.choose_prior()
     n_rounds, rules_converged = search.choose_rounds()
     models = search.models(n_rounds)
-    experts = fit_generative_experts(bins, rows, n_classes, rng)
+    experts = fit_untuned_experts(bins, rows, n_classes, effort.most_voters(bins), rng)
     model = MarginalModel(
         bins=bins,
         experts=replace(experts, models=models),
@@ -132,17 +140,18 @@ class _Search:
         bins: Bins,
         rows: BinnedRows,
         folds: np.ndarray,
-        n_models: int,
+        effort: _Effort,
         settings: MarginalSettings,
         rng: np.random.Generator,
     ) -> None:
         self._settings = settings
+        self._n_draws = effort.n_draws
         n_classes = rows.labels.max() + 1
         affordable = _MOST_PROBABILITIES // (len(folds) * n_classes)
         self._max_iter = settings.max_iter or int(
             np.clip(affordable, _FEWEST_ITERATIONS, _MOST_ITERATIONS)
         )
-        judging_folds = np.unique(folds[folds != NEVER_HELD_OUT])[:n_models]
+        judging_folds = np.unique(folds[folds != NEVER_HELD_OUT])[: effort.n_models]
         self._has_judges = len(judging_folds) > 0
         held_out = [folds == fold for fold in judging_folds] or [np.zeros(len(folds), bool)]
         rngs = rng.spawn(len(held_out))
@@ -150,7 +159,9 @@ class _Search:
         def start(place: int) -> FoldFit:
             training = rows.take(np.flatnonzero(~held_out[place]))
             judges = rows.take(np.flatnonzero(held_out[place]))
-            return FoldFit(bins, training, judges, n_classes, rngs[place])
+            most_voters = effort.most_voters(bins)
+            experts = fit_untuned_experts(bins, training, n_classes, most_voters, rngs[place])
+            return FoldFit(bins, training, judges, experts, rngs[place])
 
         self._fits = map_threads(start, range(len(held_out)), settings.n_jobs, "Completing rows")
 
@@ -164,7 +175,7 @@ class _Search:
         for variance in progress(_VARIANCES if given is None else (given,), "Choosing the prior"):
             solutions = self._fit_additive(variance)
             loss = sum(self._each(FoldFit.held_out_loss))
-            if loss > best_loss:
+            if loss > (1 - _LEAST_GAIN) * best_loss:
                 break
             best_loss = loss
             best = dict(zip(self._fits, solutions, strict=True))
@@ -196,7 +207,7 @@ class _Search:
             return calibration
         model_of = dict(zip(self._fits, models, strict=True))
         most_rows = _CALIBRATION_ROWS // len(models)
-        parts = self._each(lambda fit: fit.score_held_out(model_of[fit], most_rows))
+        parts = self._each(lambda fit: fit.score_held_out(model_of[fit], most_rows, self._n_draws))
         return calibration.fit(
             scores=np.dstack([part.scores for part in parts]),
             missing=np.concatenate([part.missing for part in parts]),

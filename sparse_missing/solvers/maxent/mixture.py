@@ -1,6 +1,6 @@
 """What a row's other cells may be: mixtures in which columns are independent given a component.
 
-Each component belongs to one class. Several mixtures, from one component a class to many, are
+Each component belongs to one class. Several mixtures, from few components to many, are
 fitted side by side and averaged. Anything by row is (n_components, n_rows).
 """
 
@@ -13,12 +13,12 @@ from ...runtime.interrupts import check_interrupt
 from .designs import Design
 
 # One mixture for each entry. Small components follow the rows closely, and large ones smooth.
-_ROWS_PER_COMPONENT = (np.inf, 40, 15, 15, 6, 6)
+_ROWS_PER_COMPONENT = (60, 30, 30, 15, 15, 8, 8, 8)
 # EM stops early: the mixtures then differ more, and their average is better.
 _ITERATIONS = 5
 # How many rows a class's distribution takes from the table's, and a component's from its class's.
 _CLASS_PRIOR_ROWS = 2.0
-_COMPONENT_PRIOR_ROWS = 2.0
+_COMPONENT_PRIOR_ROWS = 1.0
 # Keeps every level and component possible.
 _LEAST_COUNT = 1e-3
 # The log-likelihood that rules a component out; minus infinity would make NaN.
@@ -62,8 +62,8 @@ def fit_mixtures(
     row_weights = row_weights.astype(np.float32)
     seeds = _choose_seeds(labels, most_components, rng)
     component_labels = labels[np.concatenate(seeds)]
-    class_levels = _class_levels(counts, owners, labels, row_weights)
-    prior = _COMPONENT_PRIOR_ROWS * class_levels[:, component_labels]
+    by_class = class_levels(counts, owners, labels, row_weights, labels.max() + 1)
+    prior = _COMPONENT_PRIOR_ROWS * by_class[:, component_labels]
     memberships = np.zeros((len(component_labels), len(labels)), np.float32)
     memberships[np.arange(len(memberships)), np.concatenate(seeds)] = 1
 
@@ -76,7 +76,7 @@ def fit_mixtures(
         )
 
     mixtures = maximise(memberships)
-    for _ in range(_ITERATIONS if len(seeds) > 1 else 1):
+    for _ in range(_ITERATIONS if len(memberships) > by_class.shape[1] else 1):
         check_interrupt()
         # One more row in each component, so that those that start badly are not starved.
         evened = replace(mixtures, log_shares=np.logaddexp(mixtures.log_shares, 0))
@@ -104,11 +104,11 @@ def _choose_seeds(
     return seeds
 
 
-def _class_levels(
-    counts: Design, owners: np.ndarray, labels: np.ndarray, row_weights: np.ndarray
+def class_levels(
+    counts: Design, owners: np.ndarray, labels: np.ndarray, row_weights: np.ndarray, n_classes: int
 ) -> np.ndarray:
     """(n_levels, n_classes): each class's distribution, shrunk towards the whole table's."""
-    tallies = counts.totals((labels == np.arange(labels.max() + 1)[:, None]) * row_weights)
+    tallies = counts.totals((labels == np.arange(n_classes)[:, None]) * row_weights)
     overall = _normalise(tallies.sum(axis=1, keepdims=True) + _LEAST_COUNT, owners)
     return _normalise(tallies + _CLASS_PRIOR_ROWS * overall, owners)
 
