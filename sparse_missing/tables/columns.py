@@ -72,7 +72,7 @@ class Column(ABC):
 def factorize(series: pd.Series) -> tuple[np.ndarray, list[Any]]:
     """Each row's place among the distinct values, -1 for a gap, and those values."""
     try:
-        codes, values = pd.factorize(series.array)
+        codes, values = pd.factorize(series)
     except (TypeError, NotImplementedError):  # lists and dicts have no hash
         codes, values = pd.factorize(series.astype(object).map(str, na_action="ignore"))
     return codes, values.tolist()

@@ -73,7 +73,8 @@ def parse_dates(
     try:
         if all(map(_ISO.fullmatch, sample)) and (first := _ISO.fullmatch(sample[0])):
             zone = "UTC" if first["zone"] else None
-            return Dates(texts.cast(pa.timestamp("us", zone)).to_pandas())
+            instants = texts.cast(pa.timestamp("us", zone)).to_pandas()
+            return Dates(instants.copy())  # Arrow's own memory is read-only
     except pa.ArrowInvalid:
         pass  # a later cell has another form
     distinct = texts.unique().drop_null()

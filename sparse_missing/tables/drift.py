@@ -6,10 +6,10 @@ import numpy as np
 
 FEWEST_CELLS = 3  # one or two odd cells say nothing about their column
 _SAMPLE_ROWS = 2000  # enough to place the ends of a column's range
-_TAIL_SHARE = 0.01  # of the distinct values at each end, which may be typing errors
-_FEWEST_TO_TRIM = 20  # distinct values; with fewer, the ends are ordinary values
+_TAIL_SHARE = 0.01  # of the values at each end, which may be typing errors
+_FEWEST_TO_TRIM = 20  # values; with fewer, the ends are ordinary ones
 _RANGE_MARGIN = 0.25  # of the range's width: ordinary rows overstep it by less
-_MAGNITUDE_TAIL_SHARE = 0.05
+_MAGNITUDE_TAIL_SHARE = 0.05  # of the cells at each end; wider, as a long tail has no clear end
 _MAGNITUDE_MARGIN = 2.0  # a factor, beyond those tails
 _FEWEST_MAGNITUDES = 10  # cells; ordinary rows are small or large too often for fewer to tell
 _UNSEEN_MARGIN = 0.2  # share of the cells, above that expected, that must be new levels
@@ -46,10 +46,11 @@ class UsualRanges:
     def learn(cls, values: np.ndarray) -> "UsualRanges":
         ordered = np.sort(sample_rows(values), axis=0)
         magnitudes = np.where(ordered == 0, np.nan, np.abs(ordered))
-        ordered[1:][ordered[1:] == ordered[:-1]] = np.nan
-        low, high = _trimmed_ends(ordered, _TAIL_SHARE)
+        distinct = np.where(np.diff(ordered, axis=0, prepend=np.nan) == 0, np.nan, ordered)
+        # An end is trimmed only if it is rare both among the rows and among the distinct values.
+        ends = [*_trimmed_ends(ordered, _TAIL_SHARE), *_trimmed_ends(distinct, _TAIL_SHARE)]
         smallest, largest = _trimmed_ends(magnitudes, _MAGNITUDE_TAIL_SHARE)
-        return cls(low, high, smallest, largest)
+        return cls(np.min(ends, axis=0), np.max(ends, axis=0), smallest, largest)
 
     def find_shifted(self, values: np.ndarray) -> np.ndarray:
         """For each column, whether most of its cells are far from those of training."""

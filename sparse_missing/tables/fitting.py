@@ -112,6 +112,9 @@ class _TrainingTable:
             if dates := DateColumn.learn_from_text(name, values):
                 return _with_step(dates, series)
         self.categories[place] = codes, values
+        if len(values) > MOST_LEVELS and identifiers.is_free_text(codes[codes >= 0]):
+            # It will be left out, so the model need not keep its values.
+            return CategoryColumn(name), Cells(np.full(len(codes), np.nan), codes < 0)
         category = CategoryColumn.learn(name, codes, values)
         return category, category.encode_factorized(codes, values)
 

@@ -100,6 +100,7 @@ DRAWS = {
     "long tail": lambda rng, size: rng.lognormal(0, 1.2, size),
     "counts": lambda rng, size: rng.poisson(2, size),
     "mostly zero": lambda rng, size: rng.exponential(size=size) * (rng.random(size) < 0.3),
+    "zero or large": lambda rng, size: rng.normal(2000, 200, size) * (rng.random(size) < 0.3),
 }
 
 

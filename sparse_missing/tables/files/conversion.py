@@ -1,5 +1,6 @@
 """A table of raw cells as a DataFrame, with notes on all that was assumed or changed."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -35,8 +36,9 @@ def convert(table: RawTable, options: ReadOptions, notes: list[str]) -> pd.DataF
             pa.default_memory_pool().release_unused()
         except UnclearError as error:
             doubts[name] = error.with_traceback(None)
+    proven = _collect_proven(parsed.values())
     for name, doubt in doubts.items():
-        choice, remark = _settle(doubt, name, parsed, table.sep)
+        choice, remark = _settle(doubt, name, proven.get(doubt.option, set()), table.sep)
         settled = options.for_column(name).settle(doubt.option, choice)
         parsed[name] = parse_column(table.columns.pop(name), name, settled)
         parsed[name].remarks += [remark] if remark else []
@@ -49,16 +51,23 @@ def convert(table: RawTable, options: ReadOptions, notes: list[str]) -> pd.DataF
     return frame
 
 
-def _settle(
-    doubt: UnclearError, name: Any, parsed: dict[Any, ParsedColumn], sep: str | None
-) -> tuple[Any, str]:
+def _collect_proven(columns: Iterable[ParsedColumn]) -> dict[str, set[Any]]:
+    """For `decimal` and `dayfirst`, the choices that some column's cells prove."""
+    proven: dict[str, set[Any]] = {}
+    for column in columns:
+        for option, choice in column.shown.items():
+            if choice is not None:
+                proven.setdefault(option, set()).add(choice)
+    return proven
+
+
+def _settle(doubt: UnclearError, name: Any, proven: set[Any], sep: str | None) -> tuple[Any, str]:
     """The choice that the file's other columns prove, or that its separator implies, and why."""
-    proven = {column.shown.get(doubt.option) for column in parsed.values()} - {None}
     mark = doubt.mark if isinstance(doubt, UnclearMarkError) else None
     if mark == "." and sep != ";" and "," not in proven:
         return ".", ""
     if len(proven) == 1:
-        choice = proven.pop()
+        [choice] = proven
         reason = "as the other columns show"
     elif mark == "," and not proven and sep in _MARK_BY_SEPARATOR:
         choice = _MARK_BY_SEPARATOR[sep]

@@ -14,9 +14,11 @@ SEPARATORS = (",", ";", "\t", "|", " ")
 _SAMPLE_LINES = 20  # the detector's time grows with the cells that it is shown
 _SAMPLE_CHARACTERS = 2000  # likewise, though it is always shown a few lines
 _FEWEST_SAMPLE_LINES = 4
+_MOST_LINE_CHARACTERS = 20_000  # of each of those few
 _HEAD_LINES = 200  # the sample is the end of these, so that it lies below any title
-_HEAD_BYTES = 2**18
-_COMMENT_LINES = re.compile(rb"(?:[ \t]*(?:#.*)?\n){0,5000}")
+_HEAD_BYTES = 2**18  # fewer lines are taken if they are long
+_MOST_COMMENT_LINES = 5000  # at the top; more are rows that begin with #
+_COMMENT_LINES = re.compile(rb"(?:[ \t]*(?:#.*)?\n){0,%d}" % _MOST_COMMENT_LINES)
 _SEPARATOR_LINE = re.compile(rb'(?i)"?sep=(.)"?\n')
 _DECIMAL_COMMA_COLUMN = re.compile(r"[^,;\n]+(\n-?\d*)*\n-?\d+,\d+(\n-?\d*(,\d+)?)*")
 _NO_EVIDENCE = re.compile(
@@ -77,7 +79,7 @@ def _sample(lines: list[str]) -> str:
     rows = [row for row in text.split("\n") if row.strip()][-_SAMPLE_LINES:]
     while len(rows) > _FEWEST_SAMPLE_LINES and sum(map(len, rows)) > _SAMPLE_CHARACTERS:
         rows.pop()
-    return "\n".join(row[: 10 * _SAMPLE_CHARACTERS] for row in rows)
+    return "\n".join(row[:_MOST_LINE_CHARACTERS] for row in rows)
 
 
 def _sniff(sample: str) -> Dialect:

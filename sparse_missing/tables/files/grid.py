@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..wording import listed
+from .limits import EXACT_WHOLE_LIMIT
 
 SPACES = " \t\n\r\0\x1a\u00a0\u200b\u202f\u3000\ufeff"  # \x1a ends a DOS file
 
@@ -93,7 +94,7 @@ def as_mask(flags: pa.Array | pa.ChunkedArray) -> np.ndarray:
 
 def _is_number(cell: Any) -> bool:
     """Longer whole numbers are left to the text, which keeps all their digits."""
-    return type(cell) is float or (type(cell) is int and abs(cell) < 2**53)
+    return type(cell) is float or (type(cell) is int and abs(cell) < EXACT_WHOLE_LIMIT)
 
 
 def cell_text(cell: Any) -> str | None:

@@ -8,9 +8,10 @@ from ..date_text import is_date
 from ..gap_words import is_gap_word
 from .numerals import is_number
 
-MOST_HEADER_ROWS = 4
+_MOST_HEADER_ROWS = 4  # such as groups, names, descriptions and units
 _MOST_COLUMNS = 40  # judged; more add time and no certainty
 _MEASURED_SHARE = 0.8  # of a column's cells; the rest may be typing errors
+_FEWEST_NUMBERED = 4  # cells that count up; fewer above whole numbers may be data
 _YEAR = re.compile(r"(1[89]|2[01])\d\d")
 Row = list[str]
 
@@ -57,7 +58,7 @@ def count_header_rows(rows: list[Row]) -> int:
         their_kinds = zip(*kinds[place + 1 :], strict=True)
         return [_Body.of(list(c), list(k)) for c, k in zip(cells, their_kinds, strict=True)]
 
-    for last in range(min(MOST_HEADER_ROWS, len(rows) - 1) - 1, 0, -1):
+    for last in range(min(_MOST_HEADER_ROWS, len(rows) - 1) - 1, 0, -1):
         if "number" in kinds[last] and not any(map(_YEAR.fullmatch, rows[last])):
             continue
         body = below(last)
@@ -131,7 +132,9 @@ def _is_numbering(row: Row, body: list[_Body]) -> bool:
     names = [cell for cell in row if cell]
     numberings = ([str(first + place) for place in range(len(names))] for first in (0, 1))
     below = [cell for name, column in zip(row, body, strict=True) if name for cell in column.cells]
-    return names in numberings and (len(names) > 3 or not any(map(_is_count, below)))
+    return names in numberings and (
+        len(names) >= _FEWEST_NUMBERED or not any(map(_is_count, below))
+    )
 
 
 def _is_count(cell: str) -> bool:

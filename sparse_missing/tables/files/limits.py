@@ -1,5 +1,6 @@
-"""The largest file that is read. Within these limits, reading takes a few GB at the most."""
+"""The largest files and numbers that are read."""
 
+EXACT_WHOLE_LIMIT = 2**53  # floats skip whole numbers from here on
 MOST_BYTES = 2**30  # of a file, and of its content once unpacked
 MOST_CELLS = 100_000_000  # 800 MB as float64, and as much again while they are converted
 MOST_COLUMNS = 100_000  # each costs a fixed time, however few rows it has

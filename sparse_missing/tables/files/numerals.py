@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from ..doubts import UnclearError
 from ..wording import listed
 from .grid import as_mask
+from .limits import EXACT_WHOLE_LIMIT
 
 _UNIT = "[$€£¥₹₩₽₺₪%‰]"
 _SPACE = "[ \u00a0\u202f\u2009'\u2019]"
@@ -36,7 +37,6 @@ _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _WHOLE = re.compile(r"-?\d+", re.ASCII)
 _EITHER_MARK = r"^[+-]?(?:\d+|[1-9]\d{0,2}[.,]\d{3})$"  # 1,234 is a thousand or a fraction
 _OTHER_CODE = re.compile(r"\+\d{9,}|\d{2,}E\d+")  # a telephone number, or a part such as 12E3
-_LARGEST_EXACT = 2**53  # floats skip whole numbers from here on
 
 
 class UnclearMarkError(UnclearError):
@@ -53,6 +53,7 @@ class Numbers:
     values: np.ndarray | None
     decimal: str | None = None
     remark: str = ""
+    units: tuple[str, ...] = ()
 
 
 def is_number(text: str) -> bool:
@@ -76,9 +77,9 @@ def parse_numbers(
     numbers = _cast_plain(texts, sample, decimal) or _parse_dressed(texts, name, decimal, force)
     if numbers.values is None or force:
         return numbers
-    is_large = np.abs(numbers.values) >= _LARGEST_EXACT
+    is_large = np.abs(numbers.values) >= EXACT_WHOLE_LIMIT
     if is_large.any():
-        large = texts.filter(is_large)
+        large = _select(texts, is_large)
         if codes := large.filter(pc.match_substring_regex(large, r"^-?\d+$"))[:1].to_pylist():
             return _kept_as_codes(codes, name)
     return numbers
@@ -126,23 +127,27 @@ def _matches(texts: pa.Array, pattern: str) -> np.ndarray:
     return as_mask(pc.match_substring_regex(texts, pattern))
 
 
+def _select(texts: pa.Array, is_chosen: np.ndarray) -> pa.Array:
+    return texts.filter(pa.array(is_chosen))
+
+
 def _parse_dressed(texts: pa.Array, name: object, decimal: str | None, force: bool) -> Numbers:
     encoded = texts.dictionary_encode()
     written = encoded.dictionary
     bare = _undress(written, force)
     fits = {point: _matches(bare, pattern) for point, pattern in _NUMBER.items()}
     is_read = fits["."] | fits[","]
-    units = _find_units(written.filter(is_read))
-    odd = written.filter(~is_read).to_pylist()
+    units = _find_units(_select(written, is_read))
+    odd = _select(written, ~is_read).to_pylist()
     if not force and (doubt := _find_doubt(written, odd, units, name)):
         return Numbers(None, remark=doubt)
     points = [point for point, fit in fits.items() if fit[is_read].all()]
     if not points:
-        examples = [written.filter(is_read & ~fit)[0].as_py() for fit in fits.values()]
+        examples = [_select(written, is_read & ~fit)[0].as_py() for fit in fits.values()]
         remark = f"kept as text, since {examples} have different decimal marks. Make them alike."
         return Numbers(None, remark=remark)
     shown = points[0] if len(points) == 1 else None
-    marked = bare.filter(is_read & _matches(bare, "[.,]"))
+    marked = _select(bare, is_read & _matches(bare, "[.,]"))
     if not shown and not decimal and len(marked):
         raise UnclearMarkError(marked[0].as_py())
     values = _cast_bare(pc.if_else(is_read, bare, None), shown or decimal or ".")
@@ -150,7 +155,7 @@ def _parse_dressed(texts: pa.Array, name: object, decimal: str | None, force: bo
     if odd:
         remarks.append(f"{listed(odd)} became gaps, being no numbers.")
     by_row = values.take(encoded.indices).to_numpy(zero_copy_only=False, writable=True)
-    return Numbers(by_row, shown, " ".join(remarks))
+    return Numbers(by_row, shown, " ".join(remarks), tuple(units))
 
 
 def _undress(texts: pa.Array, drop_bounds: bool) -> pa.Array:

@@ -15,6 +15,7 @@ from ..date_text import explain_not_dates, is_date, parse_dates
 from ..gap_words import ALWAYS_GAPS
 from . import gap_codes
 from .grid import SPACES, TextColumn, as_mask
+from .limits import EXACT_WHOLE_LIMIT
 from .numerals import is_number, parse_numbers
 from .options import ColumnOptions
 from .suspects import question_numbers
@@ -128,11 +129,11 @@ def _parse_numbers(
     if values is None:
         return None
     if stored is not None and not np.isnan(stored).all():
-        if "%" in numbers.remark and not options.is_numeric:
+        if "%" in numbers.units and not options.is_numeric:
             remarks[-1] = "kept as text, since only some of its numbers have a %."
             return None
         values = np.where(np.isnan(stored), values, stored)
-        is_whole = (np.abs(values) < 2**53).all() and (values == np.rint(values)).all()
+        is_whole = np.all((np.abs(values) < EXACT_WHOLE_LIMIT) & (values == np.rint(values)))
         values = values.astype(np.int64) if is_whole else values
     return ParsedColumn(pd.Series(values, copy=False), shown={"decimal": numbers.decimal})
 

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from dataclasses import dataclass
+from string import ascii_uppercase
 from typing import Any
 from xml.etree import ElementTree
 
@@ -23,7 +24,7 @@ from .writing import AUTHOR
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c (?:[^>]* )?r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 _BLOCK_BYTES = 2**22  # of a sheet's XML, scanned at a time
 _MOST_BLANK_CELLS = 2_000_000  # in a nearly empty sheet; the reader stores every one
-_NEARLY_EMPTY_SHARE = 0.01
+_NEARLY_EMPTY_SHARE = 0.01  # of the cells filled; no real table is as sparse
 _TIME_AS_TEXT = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d.*|-?\d+ days \+?\d\d:.*")
 
 
@@ -96,8 +97,15 @@ def _measure(book: CalamineWorkbook, archive: zipfile.ZipFile | None, name: str)
             n_filled += len(cells)
             check_interrupt()
     last = max(letters, key=lambda column: (len(column), column), default=b"").decode()
-    n_columns = sum(26**power * (ord(c) - ord("A") + 1) for power, c in enumerate(reversed(last)))
-    return _Extent(n_rows, n_columns, n_filled, f"{last}{n_rows}")
+    return _Extent(n_rows, _column_number(last), n_filled, f"{last}{n_rows}")
+
+
+def _column_number(letters: str) -> int:
+    """A is 1, and AA is 27."""
+    number = 0
+    for letter in letters:
+        number = len(ascii_uppercase) * number + ascii_uppercase.index(letter) + 1
+    return number
 
 
 def _sheet_path(archive: zipfile.ZipFile, name: str) -> str:

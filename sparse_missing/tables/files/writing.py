@@ -4,8 +4,10 @@ import csv
 import datetime
 import math
 import os
+import re
 import shutil
 import tempfile
+from collections.abc import Iterator
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
@@ -19,7 +21,7 @@ from ...runtime.progress import progress
 from ..wording import listed
 
 AUTHOR = "sparse_missing"
-_FORMULA_START = r"^('*[=+\-@](?s:.))"  # a spreadsheet would run such text in a CSV file
+_FORMULA_START = re.compile(r"(?s)'*[=+\-@].")  # a spreadsheet would run this in a CSV file
 _CHUNK_CELLS = 200_000  # written between two looks for an interrupt
 _MOST_SHEET_ROWS = 1_048_575  # Excel's limits, less the header
 _MOST_SHEET_COLUMNS = 16_384
@@ -84,7 +86,7 @@ def _with_plain_labels(frame: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _chunks(table: pd.DataFrame) -> Any:
+def _chunks(table: pd.DataFrame) -> Iterator[tuple[int, pd.DataFrame]]:
     n_rows = math.ceil(_CHUNK_CELLS / table.shape[1])
     for start in progress(range(0, max(len(table), 1), n_rows), "Writing"):
         yield start, table.iloc[start : start + n_rows]
@@ -102,7 +104,12 @@ def _write_delimited(table: pd.DataFrame, path: Path, sep: str) -> None:
 def _escape_formulas(cells: pd.Series) -> pd.Series:
     if cells.dtype.kind in "iufbmM":
         return cells
-    return cells.astype(object).replace(_FORMULA_START, r"'\1", regex=True)
+    escaped = [f"'{cell}" if _starts_formula(cell) else cell for cell in cells.tolist()]
+    return pd.Series(escaped, cells.index, object)
+
+
+def _starts_formula(cell: Any) -> bool:
+    return isinstance(cell, str) and bool(_FORMULA_START.match(cell))
 
 
 def _write_parquet(table: pd.DataFrame, path: Path) -> None:

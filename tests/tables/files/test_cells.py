@@ -176,3 +176,10 @@ def test_doubtful_dates_stay_text_with_the_reason(texts, named):
 def test_a_spreadsheets_serial_dates_are_pointed_at():
     assert "origin='1899-12-30'" in said(column([45296, 45376]))
     assert "origin" not in said(column([25296, 45376]))
+
+
+def test_each_type_of_column_can_be_edited():
+    frame = read("n,x,day,ok,text\n1,1.5,2024-01-05,true,a\n2,2.5,2024-01-06,false,b\n")
+    for name in frame:
+        frame.loc[0, name] = frame.loc[1, name]
+    assert cells(frame.iloc[0]) == cells(frame.iloc[1])
