@@ -29,9 +29,23 @@ class Notebook:
         self.status.wait_for()
         self._wait_for_cell(self.cell)
 
+    def _menu(self, title, command):
+        self.page.get_by_role("menuitem", name=title, exact=True).click()
+        self.page.locator(f".lm-Menu-item[data-command='{command}']").click()
+
+    def reopen_without_kernel(self):
+        """Save, and come back as on the next day."""
+        with self.page.expect_response(
+            lambda answer: "/api/contents/" in answer.url and answer.request.method == "PUT"
+        ):
+            self.page.keyboard.press("Control+s")
+        self._menu("Kernel", "kernelmenu:shutdown")
+        self.page.get_by_text("No Kernel").first.wait_for()
+        self.page.reload()
+        self.cell.locator(".jp-OutputArea-child").first.wait_for()
+
     def run_all(self):
-        self.page.get_by_role("menuitem", name="Run", exact=True).click()
-        self.page.locator(".lm-Menu-item[data-command='runmenu:run-all']").click()
+        self._menu("Run", "runmenu:run-all")
         self.status.wait_for()
         self._wait_for_cell(self.page.locator(".jp-CodeCell").last)
 

@@ -210,7 +210,7 @@ class Explorer:
 
     def _refresh(self, moved: str | None = None) -> None:
         """Bring the screen into line with the state, or leave it faded and say why."""
-        self._layout.mark_stale(True)
+        controls.mark_stale(self.widget, True)
         self._is_current = False
         self.error = None
         self.work.start_round()
@@ -238,7 +238,7 @@ class Explorer:
             picture.update()
         self.status.say(state.data_name, verdict)
         self._last_drawn = self.source, self._values()
-        self._layout.mark_stale(False)
+        controls.mark_stale(self.widget, False)
 
     def _report(self) -> None:
         waits = [job.label for job in self.work.running]
@@ -254,7 +254,7 @@ class Explorer:
         with DRAWING:
             self.work.cancel_all()
             self._is_current = False
-            self._layout.mark_stale(True)
+            controls.mark_stale(self.widget, True)
             self.status.wait_for("")
             self.status.fail(_STOPPED, can_go_back=self._last_drawn is not None)
 

@@ -39,9 +39,7 @@ class Canvas:
 
     def __init__(self, width: int, height: int, panels: dict[str, Box]) -> None:
         self.size = width, height
-        self.figure = _ShownFigure(
-            (width / _DPI, height / _DPI), _DPI, facecolor="white"
-        )
+        self.figure = _ShownFigure((width / _DPI, height / _DPI), _DPI, facecolor="white")
         self.figure.set_layout_engine("none")
         self._agg = FigureCanvasAgg(self.figure)
         self._scratch = RendererAgg(width, height, _DPI)

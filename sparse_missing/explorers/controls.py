@@ -5,7 +5,7 @@ from typing import Any
 
 import ipywidgets as widgets
 import numpy as np
-from traitlets import TraitError
+import traitlets
 
 from .scale import Scale
 
@@ -25,9 +25,12 @@ def slider(label: str, value: int, low: int, high: int, width: str = _SLIDER_WID
     return widgets.IntSlider(value, min=low, max=high, **_look(label, width))
 
 
-def sparsity_slider(value: float, lowest_power: int = -3) -> Scale:
+def sparsity_slider(value: float | str, lowest_power: int = -3) -> Scale:
+    """One that starts at "auto" keeps it as its last stop."""
     stops = np.logspace(lowest_power, 0, 1 - lowest_power * _SPARSITIES_PER_DECADE)
-    rounded = [float(f"{stop:.2g}") for stop in stops]
+    rounded: list[Any] = [float(f"{stop:.2g}") for stop in stops]
+    if value == "auto":
+        rounded.append("auto")
     return Scale("Sparsity", value, rounded, "{:.2g}".format)
 
 
@@ -56,6 +59,22 @@ def several(label: str, options: Iterable[Any], rows: int = 4, width: str = "266
     return widgets.SelectMultiple(options=named(options), rows=rows, **_look(label, width))
 
 
+def list_box(label: str, rows: int) -> Any:
+    """Several of some long names, under a label."""
+    control = several(label, (), rows, width="215px")
+    control.add_class("sm-list")
+    return control
+
+
+class _HeldValue(widgets.Box):
+    value = traitlets.Any(None)
+
+
+def held_value() -> Any:
+    """A part of the state that nothing on screen shows."""
+    return _HeldValue(layout={"display": "none"})
+
+
 def named(options: Iterable[Any]) -> list[tuple[str, Any]]:
     return [(str(option), option) for option in options]
 
@@ -64,8 +83,25 @@ def set_options(control: Any, options: Iterable[Any], none: str | None = None) -
     """Replace a list's options. `none` is the label of a first option whose value is None."""
     first = [] if none is None else [(none, None)]
     control.options = first + named(options)
-    # While it handles a message from the browser, ipywidgets may take the labels as sent already.
-    control.send_state()
+
+
+def option_values(control: Any) -> list[Any]:
+    options = getattr(control, "options", ())
+    return [option[1] if isinstance(option, tuple) else option for option in options]
+
+
+def offer(control: Any, options: Iterable[Any], none: str | None = None) -> Any:
+    """`set_options`, keeping what is chosen if it is still there. Returns the choice."""
+    options = list(options)
+    values = options if none is None else [None, *options]
+    chosen = control.value
+    if option_values(control) != values:
+        set_options(control, options, none)
+        if isinstance(control, widgets.SelectMultiple):
+            control.value = tuple(value for value in chosen if value in values)
+        else:
+            control.index = values.index(chosen) if chosen in values else 0
+    return control.value
 
 
 def tick(label: str, value: bool) -> Any:
@@ -97,9 +133,18 @@ def upload(label: str, multiple: bool = False) -> Any:
     return control
 
 
-def row(*children: Any, align: str = "center") -> Any:
-    layout = {"flex_flow": "row wrap", "align_items": align, "grid_gap": "0 14px"}
+def row(*children: Any, align: str = "center", gap: int = 14) -> Any:
+    layout = {"flex_flow": "row wrap", "align_items": align, "grid_gap": f"0 {gap}px"}
     return widgets.Box(children, layout=layout)
+
+
+def side_by_side(*children: Any) -> Any:
+    return widgets.HBox(children, layout={"align_items": "flex-start", "grid_gap": "0 8px"})
+
+
+def folded(title: str, child: Any) -> Any:
+    """Closed until the user opens it."""
+    return widgets.Accordion([child], titles=[title])
 
 
 def column(*children: Any, **layout: Any) -> Any:
@@ -127,6 +172,14 @@ def set_visible(widget: Any, is_visible: bool) -> None:
     widget.layout.display = None if is_visible else "none"
 
 
+def mark_stale(box: Any, is_stale: bool) -> None:
+    """Fade the outputs in this box."""
+    if is_stale:
+        box.add_class("sm-stale")
+    else:
+        box.remove_class("sm-stale")
+
+
 def watch(control: Any, callback: Callable[[], None]) -> None:
     """Call back whenever the user gives the control a value."""
 
@@ -145,12 +198,10 @@ def assign(control: Any, name: str, value: Any) -> None:
         value = str(value)
     try:
         control.value = tuple(value) if isinstance(value, list) else value
-    except TraitError as error:
-        options = [
-            option[1] if isinstance(option, tuple) else option
-            for option in getattr(control, "options", ())
-        ]
-        raise ValueError(f"{name} cannot be {value!r}: {options or error}") from None
+    except traitlets.TraitError as error:
+        options = option_values(control)
+        advice = f"choose from {options}" if options else error
+        raise ValueError(f"{name} cannot be {value!r}: {advice}.") from None
 
 
 def empty_if_upload(control: Any) -> None:

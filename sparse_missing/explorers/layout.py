@@ -47,9 +47,3 @@ class Layout:
     def turn_page(self) -> None:
         for title, page in self._pages.items():
             controls.set_visible(page, title == self.tab_bar.value)
-
-    def mark_stale(self, is_stale: bool) -> None:
-        if is_stale:
-            self.widget.add_class("sm-stale")
-        else:
-            self.widget.remove_class("sm-stale")

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,24 +12,41 @@ from matplotlib.colors import to_hex
 _SIGNIFICANT_DIGITS = 6  # enough to recognise a value, without the noise of binary fractions
 
 
-class Markup(str):
-    """Text that is HTML already."""
+@dataclass(frozen=True)
+class Markup:
+    """Text that is HTML already. It is no str, which pandas would store as plain text."""
+
+    html: str
+
+    def __str__(self) -> str:
+        return self.html
+
+
+def write(value: Any) -> str:
+    """A cell's value as plain text. A missing one is blank."""
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return ""
+    if isinstance(value, float | np.floating):
+        is_whole = float(value).is_integer()
+        return f"{value:.15g}" if is_whole else f"{value:.{_SIGNIFICANT_DIGITS}g}"
+    if isinstance(value, pd.Timestamp):
+        return str(value).removesuffix(" 00:00:00")
+    return str(value)
+
+
+def percent(share: float) -> str:
+    """Never 0% or 100% unless that is exact."""
+    if 0 < share < 0.01:
+        return "<1%"
+    return ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
 def escape(value: Any) -> Markup:
-    """A cell's value as HTML. A missing one is blank."""
-    if isinstance(value, Markup):
-        return value
-    if pd.api.types.is_scalar(value) and pd.isna(value):
-        return Markup("")
-    if isinstance(value, float | np.floating):
-        is_whole = float(value).is_integer()
-        return Markup(f"{value:.15g}" if is_whole else f"{value:.{_SIGNIFICANT_DIGITS}g}")
-    return Markup(html.escape(str(value)))
+    return value if isinstance(value, Markup) else Markup(html.escape(write(value)))
 
 
 def join(*parts: Any) -> Markup:
-    return Markup("".join(map(escape, parts)))
+    return Markup("".join(escape(part).html for part in parts))
 
 
 def tag(name: str, *parts: Any, kind: str = "", style: str = "") -> Markup:
@@ -79,10 +97,15 @@ def shaded(share: float, figure: str) -> Markup:
     return tag("span", figure, kind="shaded", style=f"--share:{share:.2f}")
 
 
+def names(values: Iterable[Any], title: str) -> pd.Index:
+    """An index for `table`."""
+    return pd.Index(list(values), object, name=title, tupleize_cols=False)
+
+
 def table(frame: pd.DataFrame, *, index: bool = True, height: int = 300) -> Markup:
     """All of a frame. Past `height` pixels it scrolls, and its names stay in sight."""
-    names = [frame.index.name, *frame.columns] if index else frame.columns
-    head = tag("tr", *(tag("th", name) for name in names))
+    headings = [frame.index.name, *frame.columns] if index else frame.columns
+    head = tag("tr", *(tag("th", name) for name in headings))
     rows = []
     for name, values in zip(frame.index, frame.to_numpy(object), strict=True):
         row_name = f"<th>{escape(name)}</th>" if index else ""

@@ -21,13 +21,13 @@ from .canvas import Canvas
 from .layout import Tab
 from .outputs import Picture
 from .scale import Scale
-from .table_data import likely_target
+from .target import likely_target
 
 _N_DRAWS = 3  # behind each dot of the curve: the fewest that give an interval worth drawing
 _THRESHOLD_STEP = 0.001  # AIE; fine enough to pass between Mushroom's closest attributes
 _PANELS = {
-    "curve": (62, 24, 325, 255),
-    "learning": (445, 24, 200, 255),
+    "curve": (68, 24, 320, 255),
+    "learning": (450, 24, 195, 255),
     "weights": (675, 24, 240, 255),
 }
 

@@ -65,6 +65,7 @@ def edr_against_aie(
         chosen = curve[curve["attribute"].isin(named[:_MOST_NAMED])]
         _circle_dots(ax, chosen.dropna(subset="EDR"), limit)
     ax.set(xlim=(0, limit), ylim=(-110, 145))
+    ax.locator_params("x", nbins=5)
     name_ticks(ax.yaxis, range(-100, 101, 50), ["−100", "−50", 0, 50, 100])
     legend(ax, list(marks), list(marks.values()), loc="upper center", ncols=2, borderpad=0)
     x_label = "AIE of the missing attribute"
@@ -106,6 +107,8 @@ def learning_curves(ax: Axes, accuracies: Mapping[str, Sequence[float]]) -> None
     last_iteration = round_limit(max(50, *map(len, errors)))
     highest_error = round_limit(max(20, *map(max, errors)))
     ax.set(xlim=(0, 1.02 * last_iteration), ylim=(0, highest_error))
+    error_ticks = np.linspace(0, highest_error, 6)
+    name_ticks(ax.yaxis, error_ticks, [f"{tick:g}" for tick in error_ticks])
     legend(ax, list(accuracies), marks, loc="upper right")
     label(ax, "GIS iteration", "training error (%)", "Learning curves")
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ..tables.gaps import gap_patterns
-from .style import FAINT, INK, SMALL_POINTS, class_colors, label, legend, name_ticks
+from .style import BESIDE, FAINT, INK, SMALL_POINTS, class_colors, label, legend, name_ticks
 from .text import shorten_apart
 
 _ROW_PIXELS = 14  # the least height of a line of names
@@ -33,13 +33,16 @@ def gap_pattern(ax: Axes, frame: pd.DataFrame, target: Any = None, *, most: int 
     n_lines = max(min(len(lines), n_lines_fit), 1)
     bar_room = n_lines * _BAR_SHARE / (1 - _BAR_SHARE)
     _draw_dots(ax, lines.head(n_lines))
-    _draw_bars(ax, shown, bar_room)
+    colors = _telling_colors(patterns)
+    _draw_bars(ax, shown, colors, bar_room)
+    if colors:
+        _name_classes(ax, colors, patterns["class"].nunique())
     ax.set(xlim=(-0.6, len(lacked) - 0.4), ylim=(n_lines - 0.5, -0.5 - bar_room))
     name_ticks(ax.xaxis, [], [])
     ax.spines[:].set_visible(False)
     caption = f"{len(lacked)} of {patterns['pattern'].nunique():,} patterns"
     if len(lines) > n_lines:
-        caption += f"; {len(lines) - n_lines} more lines of columns would fit a taller figure"
+        caption += f"; {n_lines} of {len(lines)} lines of columns"
     label(ax, caption, None, "Rows with each pattern of gaps (dark dots)")
 
 
@@ -63,26 +66,34 @@ def _draw_dots(ax: Axes, lines: pd.DataFrame) -> None:
     ax.tick_params(axis="y", length=0)
 
 
-def _draw_bars(ax: Axes, patterns: pd.DataFrame, room: float) -> None:
+def _telling_colors(patterns: pd.DataFrame) -> dict[Any, Any]:
+    """The colours of the classes that have the most incomplete rows."""
+    if "class" not in patterns:
+        return {}
+    codes, classes = pd.factorize(np.asarray(patterns["class"], object), sort=True)
+    n_incomplete = np.bincount(codes, patterns["rows"] * patterns["missing"].map(bool))
+    chosen = np.sort(np.argsort(-n_incomplete, kind="stable")[:_MOST_CLASSES])
+    return dict(zip(classes[chosen], class_colors(len(classes))[chosen], strict=True))
+
+
+def _draw_bars(ax: Axes, patterns: pd.DataFrame, colors: dict[Any, Any], room: float) -> None:
     """Upwards from the first line of dots, on an axis that runs downwards."""
     totals = patterns.groupby("pattern")["rows"].sum()
     height_per_row = -0.8 * room / totals.max()  # the rest of the room is for the counts
-    colors = {}
-    counts = totals.to_frame("other")
-    if "class" in patterns:
-        counts = patterns.pivot(index="pattern", columns="class", values="rows").fillna(0)
-        largest = counts.sum().nlargest(_MOST_CLASSES).index
-        palette = zip(counts.columns, class_colors(counts.shape[1]), strict=True)
-        colors = {name: color for name, color in palette if name in largest}
+    ax.bar(totals.index, totals * height_per_row, bottom=-0.5, color=FAINT)
     base = np.full(len(totals), -0.5)
-    for name in sorted(counts.columns, key=lambda name: name not in colors):
-        heights = counts[name].to_numpy() * height_per_row
-        ax.bar(totals.index, heights, bottom=base, color=colors.get(name, FAINT))
+    for name, color in colors.items():
+        counts = patterns[patterns["class"] == name].set_index("pattern")["rows"]
+        heights = counts.reindex(totals.index, fill_value=0).to_numpy() * height_per_row
+        ax.bar(totals.index, heights, bottom=base, color=color)
         base = base + heights
     for place, total in totals.items():
-        ax.text(place, base[place], f"{total:,}", ha="center", va="bottom", fontsize=SMALL_POINTS)
-    if 0 < len(colors) < counts.shape[1]:
-        colors[f"{counts.shape[1] - len(colors)} other classes"] = FAINT
-    if colors:
-        marks = [{"color": color, "lw": 6} for color in colors.values()]
-        legend(ax, list(colors), marks, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1)
+        top = total * height_per_row - 0.5
+        ax.text(place, top, f"{total:,}", ha="center", va="bottom", fontsize=SMALL_POINTS)
+
+
+def _name_classes(ax: Axes, colors: dict[Any, Any], n_classes: int) -> None:
+    if len(colors) < n_classes:
+        colors = colors | {f"{n_classes - len(colors)} others": FAINT}
+    marks = [{"color": color, "lw": 6} for color in colors.values()]
+    legend(ax, list(colors), marks, title="class", handlelength=1, **BESIDE)

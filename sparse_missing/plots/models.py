@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import cycle
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import ConciseDateFormatter
 from numpy.typing import ArrayLike
 
-from .style import FAINT, MARKERS, class_colors, label, legend, name_ticks
+from .style import BESIDE, FAINT, MARKERS, class_colors, label, legend, name_ticks
 from .text import shorten
 
 _MOST_EFFECT_CLASSES = 5  # more lines cannot be told apart
@@ -18,15 +18,17 @@ _ROWS_PER_BIN = 30  # a share of fewer rows is mostly noise
 _FEWEST_BINS = 2
 _MOST_BINS = 10
 _UNIT_LIMITS = -0.02, 1.02  # shares, with room for a line along the edge
-Probabilities = pd.DataFrame | Mapping[Any, pd.DataFrame]
+Probabilities: TypeAlias = pd.DataFrame | Mapping[Any, pd.DataFrame]
 
 
 def column_effect(ax: Axes, effect: pd.DataFrame, *, classes: Sequence[Any] | None = None) -> None:
     """The result of a classifier's `column_effect`: lines for numbers, and dots for categories.
 
-    It shows `classes`, or else the five whose probability moves the most.
+    It shows `classes`, or else the second of two, or the five whose probability moves the most.
     """
-    if classes is None:
+    if classes is None and effect.shape[1] == 2:
+        classes = effect.columns[1:]  # the other is its mirror image
+    elif classes is None:
         moves = effect.max() - effect.min()
         classes = moves.nlargest(_MOST_EFFECT_CLASSES).index
     marks: dict[Any, dict[str, Any]] = {
@@ -38,8 +40,9 @@ def column_effect(ax: Axes, effect: pd.DataFrame, *, classes: Sequence[Any] | No
         _effect_lines(ax, effect, marks)
     else:
         _effect_dots(ax, effect, marks)
-    legend(ax, list(marks), list(marks.values()), loc="upper left", bbox_to_anchor=(1, 1))
-    shown = f": {len(marks)} of {effect.shape[1]} classes" if len(marks) < effect.shape[1] else ""
+    legend(ax, list(marks), list(marks.values()), title="class", **BESIDE)
+    is_partial = 1 < len(marks) < effect.shape[1]
+    shown = f": {len(marks)} of {effect.shape[1]} classes" if is_partial else ""
     label(ax, title=f"Effect of {shorten(effect.index.name, 28)}{shown}")
 
 

@@ -33,6 +33,8 @@ _LETTER_PIXELS = 7  # the mean width of a letter of TEXT_POINTS, at 100 dots an 
 _MOST_TICKS = 30  # more would overlap on any panel
 KEEP_LIMITS: dict[str, Any] = {"scalex": False, "scaley": False}
 """Options for `Axes.plot` on a panel whose limits are set by hand."""
+BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "alignment": "left"}
+"""Options for a legend to the right of its panel."""
 AS_TYPED = as_typed()
 STYLE: Any = {
     "font.size": TEXT_POINTS,
@@ -156,5 +158,6 @@ def legend(ax: Axes, names: Sequence[Any], marks: Sequence[dict[str, Any]], **pl
     handles = [Line2D([], [], **mark) for mark in marks]
     # The names are set afterwards, as matplotlib hides one with a leading underscore.
     new = ax.legend(handles, ["-"] * len(texts), frameon=False, fontsize=SMALL_POINTS, **place)
+    new.get_title().set(fontsize=SMALL_POINTS, color=_ink(ax))
     for shown, text in zip(new.get_texts(), texts, strict=True):
         shown.set(text=text, color=_ink(ax), **as_typed(text))

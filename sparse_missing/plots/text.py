@@ -55,26 +55,39 @@ def shorten(value: Any, most: int = 20) -> str:
 
 
 def shorten_apart(names: Iterable[Any], most: int = 20) -> list[str]:
-    """Each name in `most` letters. Those that would be cut alike lose their shared start."""
+    """Each name in `most` letters. Those that would be cut alike keep the part that differs."""
     texts = [" ".join(str(name).splitlines()) for name in names]
-    alike = defaultdict(set)
-    for text in texts:
-        alike[shorten(text, most)].add(text)
-    short: dict[str, str] = {}
-    for cut, group in alike.items():
-        members = sorted(group)
-        shared = _shared_start(members, most)
-        if len(members) == 1 or not shared:
-            short |= dict.fromkeys(members, cut)
-        else:
-            ends = shorten_apart([text[shared:] for text in members], max(most - 1, 2))
-            short |= {text: "…" + end for text, end in zip(members, ends, strict=True)}
+    short = {text: shorten(text, most) for text in texts}
+    for group in _cut_alike(short):
+        for place, text in enumerate(group):
+            # In sorted order, the name most like another is next to it.
+            neighbours = group[max(place - 1, 0) : place] + group[place + 1 : place + 2]
+            n_shared = max(_count_shared(text, other) for other in neighbours)
+            short[text] = _skip_shared(text, n_shared, most)
+    for group in _cut_alike(short):
+        for number, text in enumerate(group, 1):
+            suffix = f" ({number})"
+            short[text] = shorten(short[text], max(most - len(suffix), 2)) + suffix
     return [short[text] for text in texts]
 
 
-def _shared_start(texts: list[str], most: int) -> int:
-    """How many letters to drop. The word in which the texts part is kept whole if it fits."""
-    agreeing = takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))
-    shared = "".join(letters[0] for letters in agreeing)
-    word_start = max(shared.rfind(separator) for separator in " _-") + 1
-    return word_start if len(shared) - word_start < most // 2 else len(shared)
+def _cut_alike(short: dict[str, str]) -> list[list[str]]:
+    groups = defaultdict(list)
+    for text in sorted(short):
+        groups[short[text]].append(text)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _count_shared(text: str, other: str) -> int:
+    pairs = zip(text, other, strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+
+def _skip_shared(text: str, n_shared: int, most: int) -> str:
+    """A third of the room for the start, then from the word that differs, or else to the end."""
+    n_head = most // 3
+    room = most - n_head - 1
+    word_start = max(text.rfind(separator, 0, n_shared) for separator in " _-") + 1
+    start = word_start if n_shared - word_start < room // 2 else n_shared
+    start = min(start, len(text) - room)
+    return f"{text[:n_head]}…{shorten(text[start:], room)}"

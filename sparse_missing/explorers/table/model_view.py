@@ -1,0 +1,73 @@
+"""The tab that shows the whole model: which columns matter, and what each one does."""
+
+from functools import partial
+from typing import NamedTuple
+
+import pandas as pd
+
+from ...plots import models
+from ...runtime.notices import collected_warnings
+from .. import controls, markup
+from ..base import State
+from ..canvas import Canvas
+from ..outputs import Html, Picture
+from ..work import Work
+from .study import Fitted, current_fit
+
+_MOST_ROWS = 300  # held-out rows behind the importances: enough to rank the columns
+
+
+class _Summary(NamedTuple):
+    importances: pd.Series
+    accuracy: float
+
+
+class ModelView:
+    title = "Whole model"
+
+    def __init__(self) -> None:
+        self.controls = {
+            "column": controls.choice("Effect of", (), width="320px"),
+            "effect_class": controls.choice("on", (), width="220px"),
+        }
+        self._importances = Html(flex="1 1 0")
+        self._picture = Picture(Canvas(570, 335, {"effect": (135, 26, 270, 262)}))
+        effect = controls.column(controls.row(*self.controls.values()), self._picture, flex="none")
+        self.parts = [controls.side_by_side(self._importances, effect)]
+
+    def show(self, state: State, work: Work) -> str:
+        fitted = current_fit(state, work)
+        summary = work.require("summary", fitted, "Weighing the columns", lambda: _summary(fitted))
+        if summary.importances.empty:
+            raise ValueError("The model can use no column. “Data” says why.")
+        column = summary.importances.index[0] if state.column is None else state.column
+        classes = None if state.effect_class is None else [state.effect_class]
+        label = "Working out the effect"
+        effect = work.require("effect", (fitted, column), label, partial(_effect, fitted, column))
+        draw = partial(models.column_effect, effect=effect, classes=classes)
+        self._picture.canvas.still("effect", draw, draw)
+        self._importances.show(markup.table(_importance_table(summary.importances), height=365))
+        return (
+            f"MaxEnt is right on {summary.accuracy:.0%} of {len(fitted.rows):,} held-out rows. "
+            "Importance is how far a column moves a row's log-odds, on average. Its effect is the "
+            "mean probability if every row had that value: it describes the model, not a cause."
+        )
+
+
+def _summary(fitted: Fitted) -> _Summary:
+    model = fitted.maxent
+    sample = fitted.rows.sample(min(len(fitted.rows), _MOST_ROWS), random_state=0)
+    with collected_warnings():
+        importances = model.importances(sample).drop(list(model.left_out_))
+        return _Summary(importances, model.score(fitted.rows, fitted.truths))
+
+
+def _effect(fitted: Fitted, column: object) -> pd.DataFrame:
+    with collected_warnings():
+        return fitted.maxent.column_effect(fitted.rows, column)
+
+
+def _importance_table(importances: pd.Series) -> pd.DataFrame:
+    largest = importances.max() or 1
+    bars = [markup.bar(value / largest, f"{value:.2f}") for value in importances]
+    return pd.DataFrame({"Importance": bars}, markup.names(importances.index, "Column"))
