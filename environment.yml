@@ -6,24 +6,21 @@ channels:
 dependencies:
   - python>=3.11
   - anywidget>=0.9
-  - av>=14
   - chardet>=7.4
   - ipywidgets>=8.1
   - joblib>=1.4
   - jupyterlab>=4.2
   - lazy-loader>=0.4
-  - librosa>=0.11,<2
   - llvmlite>=0.44
   - matplotlib-base>=3.9
   - numba>=0.61
   - numpy>=2.0
-  - pandas>=2.2
+  - pandas>=2.2.2
   - pillow>=10
   - pooch>=1.8
   - pyarrow>=16
   - pyreadstat>=1.2.8
-  - pysoundfile>=0.13
-  - python-calamine>=0.2
+  - requests>=2.31
   - scikit-learn>=1.6
   - scipy>=1.13
   - soxr-python>=0.5
@@ -33,12 +30,17 @@ dependencies:
   # For the tests.
   - cvxpy>=1.6
   - distributed>=2024.8
+  - librosa>=0.11,<2
   - nbval>=0.11
   - openpyxl>=3.1
+  - pysoundfile>=0.13
   - pytest>=8
   - pytest-xdist>=3.6
   - xlwt>=1.3
   - pip
   - pip:
-      - clevercsv>=0.8  # not on conda-forge
+      # Not on conda-forge, or too old there.
+      - av>=19
+      - clevercsv>=0.8
+      - python-calamine>=0.12
       - -e .
