@@ -12,7 +12,6 @@ from sklearn.utils import check_array
 from .columns import Cells as Cells
 from .columns import Column
 from .drift import FEWEST_CELLS, UsualRanges, sample_rows
-from .identifiers import IDENTIFIER as IDENTIFIER
 from .wording import listed
 
 MOST_CELLS = 250_000_000  # 2 GB as float64
@@ -65,20 +64,8 @@ def refuse_infinity(values: np.ndarray, columns: list[Column]) -> None:
         )
 
 
-class _OldConstructor(type):
-    def __call__(cls, *old: Any, **fields: Any) -> Any:
-        if not old:
-            return super().__call__(**fields)
-        from .fitting import fit_encoder
-
-        fields |= dict(zip(("owner", "keep_constant"), old[1:], strict=False))
-        encoder, cells = fit_encoder(old[0], **fields)
-        vars(encoder)["_training"] = cells
-        return encoder
-
-
 @dataclass(frozen=True, eq=False)
-class TableEncoder(metaclass=_OldConstructor):
+class TableEncoder:
     """The description of a training table's columns, as `fit_encoder` learns it.
 
     It never warns. `notices` and `check` give the sentences for a public entry point to warn with.
@@ -94,9 +81,6 @@ class TableEncoder(metaclass=_OldConstructor):
     repeated_ids: list[Any]
     notices: list[str]
     ranges: UsualRanges
-
-    def release_training_cells(self) -> Cells:
-        return vars(self).pop("_training")
 
     @cached_property
     def names(self) -> list[Any]:

@@ -102,12 +102,16 @@ def _has_names(row: Row, body: list[_Body]) -> bool:
     recurring = _count_recurring(row, body)
     if unlike:
         return unlike >= alike or not recurring
-    new_levels = sum(
+    return _count_new_levels(row, body) >= alike + recurring
+
+
+def _count_new_levels(row: Row, body: list[_Body]) -> int:
+    """Among columns of a few repeated values, the row's cells that are none of them."""
+    return sum(
         column.kind == "text" and cell not in column.cells and _repeats(column.cells)
         for cell, column in zip(row, body, strict=True)
         if not is_gap_word(cell)
     )
-    return new_levels >= alike + recurring
 
 
 def _repeats(cells: list[str]) -> bool:
@@ -156,7 +160,7 @@ def _is_subheader(row: Row, first: Row, body: list[_Body]) -> bool:
         return True
     words = {cell for cell, column in zip(row, body, strict=True) if column.is_measured and cell}
     is_unit = any(re.fullmatch(r"[(\[].*[)\]]|.*\?", word) for word in words)
-    return len(words) > 1 or is_unit
+    return len(words) > 1 or is_unit or _count_new_levels(row, body) > 1
 
 
 def join_names(rows: list[Row]) -> tuple[Row, int | None]:

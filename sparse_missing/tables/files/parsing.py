@@ -26,6 +26,8 @@ _PLAINLY_GAPS = {"na", "n/a", "nan", "#n/a", "<na>", "nat", "null", "\\n", "."} 
 _OFTEN_LEVELS = {"none", "-"}  # too common as categories to be remarked on
 _CLOCK = r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?"
 _DURATION = r"(-?\d+ days?,? \+?)?\d+:[0-5]\d:[0-5]\d(\.\d+)?|-?\d+ days?"
+_LOOKALIKES = "[\u00a0\u2018\u2019]"  # such text looks equal to typed text, and is not
+_SEPARATE_ACCENTS = "[\u0300-\u036f\u3099\u309a]"  # as macOS stores them
 _SPREADSHEET_ESCAPE = r"""^(?:'('*[=+\-@](?s:.+))|="([^"]*)")$"""
 
 
@@ -36,7 +38,7 @@ class ParsedColumn:
     remarks: list[str] = field(default_factory=list)
     """About this column alone."""
     changes: list[str] = field(default_factory=list)
-    """What was done to it, in words that many columns may share."""
+    """How it was treated, in words that many columns may share."""
     shown: dict[str, Any] = field(default_factory=dict)
     """The `decimal` or `dayfirst` that its cells prove."""
 
@@ -178,8 +180,10 @@ def _keep_as_text(texts: pa.Array, is_category: bool) -> ParsedColumn:
         if not plain.equals(texts):
             changes.append("The marks that keep text as text in a spreadsheet were removed")
         texts = plain
-    accented = texts.filter(pc.invert(pc.string_is_ascii(texts))).unique()
-    if pc.any(pc.match_substring_regex(accented, "[\u0300-\u036f\u3099\u309a]")).as_py():
+    not_ascii = texts.filter(pc.invert(pc.string_is_ascii(texts))).unique()
+    if pc.any(pc.match_substring_regex(not_ascii, _LOOKALIKES)).as_py():
+        changes.append("No-break spaces or curly apostrophes were kept as written")
+    if pc.any(pc.match_substring_regex(not_ascii, _SEPARATE_ACCENTS)).as_py():
         encoded = texts.dictionary_encode()
         composed = [unicodedata.normalize("NFC", text) for text in encoded.dictionary.to_pylist()]
         texts = pc.take(composed, encoded.indices)

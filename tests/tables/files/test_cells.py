@@ -183,3 +183,10 @@ def test_each_type_of_column_can_be_edited():
     for name in frame:
         frame.loc[0, name] = frame.loc[1, name]
     assert cells(frame.iloc[0]) == cells(frame.iloc[1])
+
+
+def test_text_that_only_looks_alike_is_remarked_on():
+    frame = column(["Zu\u0308rich", "Z\u00fcrich", "a\u00a0b"])
+    assert cells(frame["a"]) == ["Z\u00fcrich", "Z\u00fcrich", "a\u00a0b"]
+    assert "Accents" in said(frame)
+    assert "No-break spaces" in said(frame)

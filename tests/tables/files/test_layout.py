@@ -155,3 +155,8 @@ def test_very_long_lines_lose_nothing():
     assert len(read("a,b\n" + "1,x\n" * 300 + "2," + "y" * 3_000_000)["b"][300]) == 3_000_000
     with pytest.raises(ValueError, match="row 3 has 20,001 cells"):
         read("a,b,c\n1,2,3\n" + "," * 20_000 + "x\n4,5,6\n")
+
+
+def test_descriptions_are_known_by_categories_too():
+    frame = read("q1,q2,q3\nAge,Sex,Smoker\n" + "30,m,yes\n41,f,no\n" * 4)
+    assert frame["q1"].tolist() == [30, 41] * 4
