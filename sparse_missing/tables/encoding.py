@@ -218,7 +218,7 @@ class TableEncoder:
             dtype = table.dtype if table.dtype.kind == "f" else float
             return np.where(np.isnan(table), full, table).astype(dtype, copy=False)
         frame = self._in_training_order(table).copy()
-        gaps = frame.isna().to_numpy(bool, copy=True)
+        gaps = np.column_stack([np.asarray(series.isna()) for _, series in frame.items()])
         gaps[:, self.used] = self.encode(table).gaps  # "?" among numbers is a gap too
         gaps &= ~np.isnan(full)
         for place in np.flatnonzero(gaps.any(axis=0)):

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .gaps import gaps_by_class as gaps_by_class
 
 MECHANISMS = ("random", "column", "value", "class")
 _STEEPNESS = 4.0  # log-odds of removal, from the lowest value of a column to the highest

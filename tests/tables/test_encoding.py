@@ -252,3 +252,19 @@ def test_a_level_is_filled_in_the_later_tables_spelling():
     encoder, _ = fit_encoder(TRUTHS.to_frame("a"))
     table = pd.DataFrame({"a": pd.array(["TRUE", None], "string")})
     assert encoder.fill(table, np.ones((2, 1)))["a"].tolist() == ["TRUE", "TRUE"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_sparse_columns_of_different_fill_values():
+    table = pd.DataFrame({"a": [0, np.nan, 2], "b": [np.nan, 0, 4]})
+    table = table.astype({"a": pd.SparseDtype(float, 0), "b": pd.SparseDtype(float)})
+    filled = fit_encoder(table)[0].fill(table, np.ones((3, 2)))
+    assert [filled[name].tolist() for name in "ab"] == [[0, 1, 2], [1, 0, 4]]
+
+
+def test_a_wide_unnamed_array_is_a_signal_that_noise_may_shift():
+    signals = np.random.default_rng(0).random((30, 60))
+    for width, is_warned in [(5, True), (60, False)]:
+        encoder, _ = fit_encoder(signals[:, :width])
+        noisy = signals[:, :width] + 10
+        assert bool(encoder.check(noisy, encoder.encode(noisy))) == is_warned
