@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-
 MECHANISMS = ("random", "column", "value", "class")
 _STEEPNESS = 4.0  # log-odds of removal, from the lowest value of a column to the highest
 _CLASS_RISK = 0.6  # on that scale: the chosen class's cells are about 11 times likelier to go
