@@ -61,7 +61,7 @@ def several(label: str, options: Iterable[Any], rows: int = 4, width: str = "266
 
 def list_box(label: str, rows: int) -> Any:
     """Several of some long names, under a label."""
-    control = several(label, (), rows, width="215px")
+    control = several(label, (), rows, width="260px")
     control.add_class("sm-list")
     return control
 

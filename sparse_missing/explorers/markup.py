@@ -86,6 +86,8 @@ def bar(share: float, figure: str = "", color: Any = None) -> Markup:
 def span(start: float, end: float, figure: str = "", color: Any = None) -> Markup:
     """A bar between two shares of its track, then its `figure`."""
     style = f"margin-left:{start:.1%};width:{end - start:.1%}"
+    if end > 0:
+        style += ";min-width:2px"
     if color is not None:
         style += f";background:{to_hex(color)}"
     track = tag("span", tag("span", style=style), kind="track")
@@ -94,7 +96,9 @@ def span(start: float, end: float, figure: str = "", color: Any = None) -> Marku
 
 def shaded(share: float, figure: str) -> Markup:
     """A figure on a ground that darkens with `share`."""
-    return tag("span", figure, kind="shaded", style=f"--share:{share:.2f}")
+    return tag(
+        "span", figure if share else quiet(figure), kind="shaded", style=f"--share:{share:.2f}"
+    )
 
 
 def names(values: Iterable[Any], title: str) -> pd.Index:
@@ -102,8 +106,13 @@ def names(values: Iterable[Any], title: str) -> pd.Index:
     return pd.Index(list(values), object, name=title, tupleize_cols=False)
 
 
-def table(frame: pd.DataFrame, *, index: bool = True, height: int = 300) -> Markup:
-    """All of a frame. Past `height` pixels it scrolls, and its names stay in sight."""
+def table(
+    frame: pd.DataFrame, *, index: bool = True, height: int = 300, is_wide: bool = False
+) -> Markup:
+    """All of a frame. Past `height` pixels it scrolls, and its names stay in sight.
+
+    Text wraps to fit the page, unless the table `is_wide` and so scrolls sideways too.
+    """
     headings = [frame.index.name, *frame.columns] if index else frame.columns
     head = tag("tr", *(tag("th", name) for name in headings))
     rows = []
@@ -111,5 +120,5 @@ def table(frame: pd.DataFrame, *, index: bool = True, height: int = 300) -> Mark
         row_name = f"<th>{escape(name)}</th>" if index else ""
         cells = "".join(f"<td>{escape(value)}</td>" for value in values)
         rows.append(Markup(f"<tr>{row_name}{cells}</tr>"))
-    whole = tag("table", tag("thead", head), tag("tbody", *rows))
+    whole = tag("table", tag("thead", head), tag("tbody", *rows), kind="wide" if is_wide else "")
     return tag("div", whole, kind="table", style=f"max-height:{height}px")

@@ -14,6 +14,8 @@ from .style import (
     INK,
     KEEP_LIMITS,
     RED,
+    SMALL_POINTS,
+    are_crowded,
     bars,
     class_colors,
     label,
@@ -22,10 +24,12 @@ from .style import (
     name_rows,
     name_ticks,
 )
+from .text import as_typed, shorten_apart
 
+_HEAVIEST_LETTERS = 22  # half of a narrow panel
 _GREY = "#717581"
 _BAND_OPACITY = 0.1  # of the band behind each class's exemplars
-_USUAL_NEGATIVE = 0.6  # share of the largest weight; the axis holds still above it
+_WEIGHT_BOTTOMS = 0, -0.6, -1.05  # few, so that the axis mostly holds still while a slider moves
 _TALLEST_BAR = 1.1  # leaves room for the marks and the legend
 _SHORTEST_SCALE = 0.1  # so that values near zero get short bars, even if they are the largest
 _COEFFICIENT_LIMITS = -2, 2.3  # the toy problem's reach 1.5, and the legend goes above them
@@ -59,10 +63,29 @@ def coefficients(ax: Axes, x: ArrayLike, labels: ArrayLike, *, title: str = "x")
     band_colors = colors * [1, 1, 1, _BAND_OPACITY]
     bars(ax, np.arange(len(classes)), np.full(len(classes), 2), band_colors, width=1)
     _stems(ax, places[used], heights, colors[codes[order][used]])
-    bottom = -1.05 if heights.min(initial=0) < -_USUAL_NEGATIVE else -_USUAL_NEGATIVE
+    bottom = next(limit for limit in _WEIGHT_BOTTOMS if limit <= heights.min(initial=0))
     ax.set(xlim=(-0.5, len(classes) - 0.5), ylim=(bottom, 1.05))
-    name_columns(ax, classes, "exemplars, by class")
+    if are_crowded(ax, classes):
+        _name_heaviest(ax, classes, np.bincount(codes[order], abs(weights)))
+    else:
+        name_columns(ax, classes, "exemplars, by class")
     label(ax, None, "weight ÷ largest", f"{title}: {len(used)} of {len(weights):,} exemplars")
+
+
+def _name_heaviest(ax: Axes, classes: Any, class_weights: np.ndarray) -> None:
+    """One name that can be read, in place of many that cannot."""
+    name_ticks(ax.xaxis, [], [])
+    label(ax, "\nexemplars, by class")
+    if class_weights.any():
+        place = int(class_weights.argmax())
+        name = shorten_apart(classes, _HEAVIEST_LETTERS)[place]
+        is_left = place < len(classes) / 2
+        text = f"▲ {name}" if is_left else f"{name} ▲"
+        x = place - 0.3 if is_left else place + 0.3
+        look = {"ha": "left" if is_left else "right", "va": "top", "fontsize": SMALL_POINTS}
+        ax.text(
+            x, -0.03, text, color=INK, transform=ax.get_xaxis_transform(), **look, **as_typed(name)
+        )
 
 
 def class_bars(

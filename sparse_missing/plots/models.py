@@ -10,40 +10,58 @@ from matplotlib.axes import Axes
 from matplotlib.dates import ConciseDateFormatter
 from numpy.typing import ArrayLike
 
-from .style import BESIDE, FAINT, MARKERS, class_colors, label, legend, name_ticks
+from .style import BESIDE, FAINT, INK, MARKERS, class_colors, label, legend, name_ticks
 from .text import shorten
 
 _MOST_EFFECT_CLASSES = 5  # more lines cannot be told apart
-_ROWS_PER_BIN = 30  # a share of fewer rows is mostly noise
-_FEWEST_BINS = 2
-_MOST_BINS = 10
+_N_BINS = 5  # of probability; a table of a few hundred rows cannot fill more
+_FEWEST_BIN_ROWS = 5  # a share of fewer rows is mostly noise
+_DASHED: dict[str, Any] = {"ls": "--", "lw": 1}
 _UNIT_LIMITS = -0.02, 1.02  # shares, with room for a line along the edge
 Probabilities: TypeAlias = pd.DataFrame | Mapping[Any, pd.DataFrame]
 
 
-def column_effect(ax: Axes, effect: pd.DataFrame, *, classes: Sequence[Any] | None = None) -> None:
+def column_effect(
+    ax: Axes,
+    effect: pd.DataFrame,
+    *,
+    classes: Sequence[Any] | None = None,
+    if_missing: pd.Series | None = None,
+) -> None:
     """The result of a classifier's `column_effect`: lines for numbers, and dots for categories.
 
     It shows `classes`, or else the second of two, or the five whose probability moves the most.
+    `if_missing` is each class's mean probability with the column missing, for a dashed line.
     """
-    if classes is None and effect.shape[1] == 2:
-        classes = effect.columns[1:]  # the other is its mirror image
-    elif classes is None:
-        moves = effect.max() - effect.min()
-        classes = moves.nlargest(_MOST_EFFECT_CLASSES).index
+    if classes is None:
+        classes = _most_affected(effect)
     marks: dict[Any, dict[str, Any]] = {
         name: {"color": color, "marker": marker, "ms": 5}
         for name, color, marker in zip(effect, class_colors(effect.shape[1]), cycle(MARKERS))
         if name in classes
     }
-    if effect.index.dtype.kind in "iufM":
+    is_ordered = effect.index.dtype.kind in "iufM"
+    entries = dict(marks)
+    if if_missing is not None:
+        draw_level = ax.axhline if is_ordered else ax.axvline
+        for name, mark in marks.items():
+            draw_level(if_missing.loc[name], color=mark["color"], **_DASHED)
+        entries["if it is missing"] = {"color": INK, **_DASHED}
+    if is_ordered:
         _effect_lines(ax, effect, marks)
     else:
         _effect_dots(ax, effect, marks)
-    legend(ax, list(marks), list(marks.values()), title="class", **BESIDE)
+    legend(ax, list(entries), list(entries.values()), title="class", **BESIDE)
     is_partial = 1 < len(marks) < effect.shape[1]
     shown = f": {len(marks)} of {effect.shape[1]} classes" if is_partial else ""
     label(ax, title=f"Effect of {shorten(effect.index.name, 28)}{shown}")
+
+
+def _most_affected(effect: pd.DataFrame) -> list[Any]:
+    if effect.shape[1] == 2:
+        return list(effect.columns[1:])  # the other is its mirror image
+    moves = effect.max() - effect.min()
+    return list(moves.nlargest(_MOST_EFFECT_CLASSES).index)
 
 
 def _effect_lines(ax: Axes, effect: pd.DataFrame, marks: dict[Any, dict[str, Any]]) -> None:
@@ -67,8 +85,9 @@ def _effect_dots(ax: Axes, effect: pd.DataFrame, marks: dict[Any, dict[str, Any]
 
 
 def roc(ax: Axes, truth: ArrayLike, probabilities: Probabilities, *, target: Any = None) -> None:
-    """The ROC curve of the class `target` against the rest. The default is the rarest class.
+    """The ROC curve of the class `target` against the rest.
 
+    The default class is the rarer of two, or else the commonest.
     `probabilities` is (rows x classes) for rows that training did not see, or several by name.
     """
     from sklearn.metrics import auc, roc_curve
@@ -90,18 +109,16 @@ def calibration(
 ) -> None:
     """How often `target` is true, against its probability. Honest ones lie on the diagonal.
 
-    Each dot is an equal share of the rows. The arguments are as for `roc`.
+    Each dot is the rows in a fifth of the scale, if there are five. The arguments are as for `roc`.
     """
-    from sklearn.calibration import calibration_curve
-
     target, is_target, chances = _against_the_rest(truth, probabilities, target)
-    n_bins = int(np.clip(len(is_target) // _ROWS_PER_BIN, _FEWEST_BINS, _MOST_BINS))
     marks: dict[Any, dict[str, Any]] = {}
     for name, color, marker in zip(chances, class_colors(len(chances)), cycle(MARKERS)):
-        chance = np.clip(chances[name], 0, 1)
-        shares, means = calibration_curve(is_target, chance, n_bins=n_bins, strategy="quantile")
+        rows = pd.DataFrame({"given": chances[name], "true": is_target})
+        bins = rows.groupby(np.minimum(chances[name] * _N_BINS, _N_BINS - 1).astype(int))
+        means = bins.mean()[bins.size() >= _FEWEST_BIN_ROWS]
         marks[name] = {"color": color, "marker": marker, "ms": 4, "lw": 1}
-        ax.plot(means, shares, **marks[name])
+        ax.plot(means["given"], means["true"], **marks[name])
     legend(ax, list(marks), list(marks.values()), loc="upper left")
     _unit_square(ax)
     title = f"Calibration for “{shorten(target, 16)}”"
@@ -116,7 +133,7 @@ def _against_the_rest(
     is_labelled = labels.notna().to_numpy()
     counts = labels.value_counts()
     if target is None:
-        target = counts.idxmin()
+        target = counts.index[-1] if len(counts) == 2 else counts.index[0]
     if target not in counts.index or len(counts) < 2:
         raise ValueError(
             f"truth needs rows of the class {target!r} and of another. It has {list(counts.index)}."

@@ -28,7 +28,7 @@ MARKERS = "osD^vP*Xph"
 SMALL_POINTS = 8
 TEXT_POINTS = 9
 _TITLE_POINTS = 10
-_GOLDEN_STEP = 0.382  # of a colour map: neighbouring classes land far apart, and none repeats
+_UPRIGHT_LETTERS = 10  # of a name that stands upright below a panel
 _LETTER_PIXELS = 7  # the mean width of a letter of TEXT_POINTS, at 100 dots an inch
 _MOST_TICKS = 30  # more would overlap on any panel
 KEEP_LIMITS: dict[str, Any] = {"scalex": False, "scaley": False}
@@ -60,10 +60,10 @@ def restyle(ax: Axes) -> None:
 
 def class_colors(n_classes: int) -> np.ndarray:
     """(n_classes, 4). Classes take them in sorted order, so each has one colour everywhere."""
-    palette = to_rgba_array(_PALETTE.split())
-    if n_classes <= len(palette):
-        return palette[:n_classes]
-    return colormaps["turbo"](np.arange(n_classes) * _GOLDEN_STEP % 1)
+    # Twenty more, in an order that changes the hue at each step. Past thirty, colours repeat.
+    others = colormaps["tab20b"](np.arange(20).reshape(5, 4).T.ravel())
+    palette = np.vstack([to_rgba_array(_PALETTE.split()), others])
+    return palette[np.arange(n_classes) % len(palette)]
 
 
 def round_limit(value: float) -> float:
@@ -109,25 +109,38 @@ def name_ticks(
         axis.set_ticks(shown_places, shown_names, **as_typed(*shown_names), **text)
 
 
+def _letters_across(ax: Axes) -> int:
+    return int(ax.bbox.width / _LETTER_PIXELS)
+
+
+def are_crowded(ax: Axes, names: Sequence[Any]) -> bool:
+    """Whether the names, side by side, would be cut too short to read."""
+    longest = max(len(str(name)) for name in names)
+    return _letters_across(ax) // len(names) < min(longest, _UPRIGHT_LETTERS)
+
+
 def name_columns(ax: Axes, names: Sequence[Any], meaning: str) -> None:
     """Names below columns 0, 1, 2... Crowded ones stand upright, in place of their `meaning`."""
-    n_letters_fit = int(ax.bbox.width / _LETTER_PIXELS / len(names))
-    longest = max(len(str(name)) for name in names)
-    n_letters_upright = 10
     places = range(len(names))
-    if n_letters_fit < min(longest, n_letters_upright):
-        name_ticks(ax.xaxis, places, names, n_letters_upright, rotation=90, fontsize=7)
+    if are_crowded(ax, names):
+        name_ticks(ax.xaxis, places, names, _UPRIGHT_LETTERS, rotation=90, fontsize=7)
         label(ax, "")
     else:
-        name_ticks(ax.xaxis, places, names, n_letters_fit, rotation=0, fontsize=TEXT_POINTS)
+        name_ticks(
+            ax.xaxis,
+            places,
+            names,
+            _letters_across(ax) // len(names),
+            rotation=0,
+            fontsize=TEXT_POINTS,
+        )
         label(ax, meaning)
 
 
 def name_rows(ax: Axes, names: Iterable[Any]) -> None:
     """Names above rows 0, 1, 2... of bars. Unlike ticks, these are quick to change."""
-    n_letters_fit = int(ax.bbox.width / _LETTER_PIXELS) + 2
     look = {"fontsize": SMALL_POINTS, "color": _ink(ax), "transform": ax.get_yaxis_transform()}
-    for place, name in enumerate(shorten_apart(names, n_letters_fit)):
+    for place, name in enumerate(shorten_apart(names, _letters_across(ax))):
         ax.text(0.01, place - 0.06, name, **look, **as_typed(name))
     name_ticks(ax.yaxis, [], [])
     ax.spines["left"].set_visible(False)

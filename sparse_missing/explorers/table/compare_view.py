@@ -145,6 +145,6 @@ def _verdict(scores: pd.DataFrame, study: Study, state: State) -> str:
         rows += f", keeping each “{state.groups}” in one fold"
     return (
         f"Cross-validated on {rows}. With {state.removed:.0%} of the cells removed, "
-        f"{best['method']} errs least ({best['error']:.1f}%); {n_close} of the other "
-        f"{len(scores) - 1} are within its 95% interval. Bands and brackets are such intervals."
+        f"{best['method']} errs least ({best['error']:.1f}%). Other methods within its 95% "
+        f"interval: {n_close} of {len(scores) - 1}. Bands and brackets are such intervals."
     )

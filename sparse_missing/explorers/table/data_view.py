@@ -24,19 +24,19 @@ class DataView:
         leave_out = controls.list_box("Leave out (Ctrl-click for several)", rows=12)
         self.controls = {**self.options, "leave_out": leave_out}
         self.option_row = controls.row(*self.options.values(), gap=6)
-        self._notes = Html(max_height="130px", overflow="auto")
+        self._notes = Html(max_height="175px", overflow="auto")
         self._columns = Html(flex="1 1 0")
         self.parts = [self.option_row, self._notes, controls.side_by_side(self._columns, leave_out)]
 
     def show(self, state: State, work: Work) -> str:
         study = current_study(state, work)
-        self._notes.show(markup.notes([*state.data.notes, *study.notes]))
+        self._notes.show(markup.notes([*study.notes, *state.data.notes]))
         self._columns.show(markup.table(_describe_columns(study, state), height=260))
         n_rows, n_columns = state.data.frame.shape
         return (
             f"{n_rows:,} rows and {n_columns} columns. “{shorten(study.target, 60)}” has "
-            f"{study.y.astype(str).nunique():,} classes, to be predicted from "
-            f"{len(study.encoder.used)} columns. Check below that the table was read as you meant."
+            f"{study.y.astype(str).nunique():,} values, to be predicted from "
+            f"{len(study.encoder.used)} columns."
         )
 
 
@@ -49,12 +49,13 @@ def _describe_columns(study: Study, state: State) -> pd.DataFrame:
     described = {
         "Used as": [uses[name] for name in frame.columns],
         "Gaps": [markup.bar(share, markup.percent(share)) for share in frame.isna().mean()],
-        "First values": [_examples(values) for _, values in frame.items()],
+        "Some values": [_examples(values) for _, values in frame.items()],
     }
     return pd.DataFrame(described, markup.names(frame.columns, "Column"))
 
 
 def _examples(values: pd.Series) -> str:
-    texts = map(markup.write, values.dropna().head(_EXAMPLE_ROWS))
+    known = values.dropna()
+    texts = map(markup.write, known.iloc[:: len(known) // _EXAMPLE_ROWS + 1])
     distinct = list(dict.fromkeys(texts))
     return " · ".join(shorten(text, 24) for text in distinct[:_N_EXAMPLES])

@@ -140,6 +140,7 @@ class TableExplorer(Explorer):
         controls.offer(self.controls["groups"], columns, none="none")
         controls.offer(self.controls["leave_out"], columns)
         self._offer_choices(data.frame)
+        self.controls["row"].value = 1
         self._data_view.options["sheet"].box.options = [repr(name) for name in data.sheets]
         controls.set_visible(self._data_view.option_row, is_file(self.source.file))
 
@@ -151,7 +152,9 @@ class TableExplorer(Explorer):
         classes = sorted(frame[target].value_counts().index[:MOST_CLASSES], key=str)
         controls.offer(self.controls["hidden"], columns)
         controls.offer(self.controls["column"], columns, none="the most important column")
-        controls.offer(self.controls["curve_class"], classes, none="the rarest class")
+        controls.offer(
+            self.controls["curve_class"], classes, none="the rarer of two, or the commonest"
+        )
         controls.offer(self.controls["effect_class"], classes, none="the classes most affected")
         self.controls["row"].max = len(frame)  # until the fit says how many are held out
         self._row_view.match_density()

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from ...plots.text import shorten
 from ...tables.gaps import gap_patterns, gaps_by_class
 from .. import markup
 from ..base import State
@@ -12,6 +14,7 @@ from ..work import Work
 from .study import Study, current_study
 
 _MOST_PATTERNS = 15  # rarer ones are a few rows each
+_MOST_LETTERS = 400  # of a pattern's columns: about four lines
 _FEWEST_CLASS_ROWS = 10  # in a smaller class, a share of gaps says little
 _TELLING_DIFFERENCE = 0.2  # between two classes' shares of gaps
 
@@ -47,15 +50,14 @@ def _describe(study: Study) -> tuple[markup.Markup, str]:
     if overall.empty:
         return markup.join(), "No cell is missing. “Compare” and “One row” can hide some."
     by_class = class_gaps(study).loc[overall.index]
+    by_class = by_class.iloc[:, np.argsort(-by_class.mean().to_numpy(), kind="stable")]
     patterns = gap_patterns(_with_target(study), study.target)
     n_patterns = patterns["pattern"].nunique()
+    which = "all" if n_patterns <= _MOST_PATTERNS else f"the {_MOST_PATTERNS} commonest of"
     tables = markup.join(
-        markup.heading("Cells missing, by class"),
-        markup.table(_class_table(overall, by_class), height=260),
-        markup.heading(
-            f"Columns that go missing together: the {min(n_patterns, _MOST_PATTERNS)} "
-            f"commonest of {n_patterns:,} patterns"
-        ),
+        markup.heading("Cells missing in each class, the gappiest first"),
+        markup.table(_class_table(overall, by_class), height=260, is_wide=True),
+        markup.heading(f"Columns that go missing together: {which} {n_patterns:,} patterns"),
         markup.table(_pattern_table(patterns), index=False, height=230),
     )
     complete = study.X.notna().all(axis=1).mean()
@@ -79,15 +81,24 @@ def _pattern_table(patterns: pd.DataFrame) -> pd.DataFrame:
     for _, by_class in patterns[patterns["pattern"] < _MOST_PATTERNS].groupby("pattern"):
         count = by_class["rows"].sum()
         commonest = by_class.loc[by_class["rows"].idxmax()]
-        missing = " · ".join(map(str, commonest["missing"]))
+        missing = _list_columns(commonest["missing"])
         lines.append(
             {
                 "Rows": markup.bar(count / n_rows, f"{count:,}"),
                 "Commonest class": f"{commonest['class']} ({commonest['rows'] / count:.0%})",
-                "Missing": markup.tag("div", missing or markup.quiet("nothing"), kind="wide"),
+                "Missing": markup.tag("div", missing or markup.quiet("nothing"), kind="long"),
             }
         )
     return pd.DataFrame(lines)
+
+
+def _list_columns(names: tuple[Any, ...]) -> str:
+    listed = " · ".join(map(str, names))
+    return (
+        listed
+        if len(listed) <= _MOST_LETTERS
+        else f"{len(names)} columns: {shorten(listed, _MOST_LETTERS)}"
+    )
 
 
 def _most_telling(by_class: pd.DataFrame, class_sizes: pd.Series) -> str:

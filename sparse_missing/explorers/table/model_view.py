@@ -3,10 +3,12 @@
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from ...plots import models
 from ...runtime.notices import collected_warnings
+from ...tables.removal import hide_cells
 from .. import controls, markup
 from ..base import State
 from ..canvas import Canvas
@@ -14,7 +16,7 @@ from ..outputs import Html, Picture
 from ..work import Work
 from .study import Fitted, current_fit
 
-_MOST_ROWS = 300  # held-out rows behind the importances: enough to rank the columns
+_MOST_ROWS = 300  # held-out rows behind importances and effects: enough to rank the columns
 
 
 class _Summary(NamedTuple):
@@ -43,8 +45,10 @@ class ModelView:
         column = summary.importances.index[0] if state.column is None else state.column
         classes = None if state.effect_class is None else [state.effect_class]
         label = "Working out the effect"
-        effect = work.require("effect", (fitted, column), label, partial(_effect, fitted, column))
-        draw = partial(models.column_effect, effect=effect, classes=classes)
+        effect, if_missing = work.require(
+            "effect", (fitted, column), label, partial(_effect, fitted, column)
+        )
+        draw = partial(models.column_effect, effect=effect, classes=classes, if_missing=if_missing)
         self._picture.canvas.still("effect", draw, draw)
         self._importances.show(markup.table(_importance_table(summary.importances), height=365))
         return (
@@ -56,15 +60,25 @@ class ModelView:
 
 def _summary(fitted: Fitted) -> _Summary:
     model = fitted.maxent
-    sample = fitted.rows.sample(min(len(fitted.rows), _MOST_ROWS), random_state=0)
     with collected_warnings():
-        importances = model.importances(sample).drop(list(model.left_out_))
+        importances = model.importances(_sample(fitted)).drop(list(model.left_out_))
         return _Summary(importances, model.score(fitted.rows, fitted.truths))
 
 
-def _effect(fitted: Fitted, column: object) -> pd.DataFrame:
+def _effect(fitted: Fitted, column: object) -> tuple[pd.DataFrame, pd.Series]:
+    """The mean probabilities with the column at each of its values, and with it missing."""
+    sample = _sample(fitted)
+    without = hide_cells(sample, np.tile(sample.columns.isin([column]), (len(sample), 1)))
     with collected_warnings():
-        return fitted.maxent.column_effect(fitted.rows, column)
+        effect = fitted.maxent.column_effect(sample, column)
+        if_missing = fitted.maxent.explain(without).probabilities.mean()
+    if isinstance(dtype := sample[column].dtype, pd.CategoricalDtype):
+        effect = effect.iloc[np.argsort(dtype.categories.get_indexer(effect.index), kind="stable")]
+    return effect, if_missing
+
+
+def _sample(fitted: Fitted) -> pd.DataFrame:
+    return fitted.rows.sample(min(len(fitted.rows), _MOST_ROWS), random_state=0)
 
 
 def _importance_table(importances: pd.Series) -> pd.DataFrame:

@@ -80,7 +80,9 @@ class NewRowsView:
             self._output.show()
             return "Give a file with the same columns. A model of the whole table will predict it."
         shown = pd.concat([predicted.answers, predicted.rows], axis=1).head(_N_SHOWN)
-        self._output.show(markup.notes(predicted.notes), markup.table(shown, index=False))
+        self._output.show(
+            markup.notes(predicted.notes), markup.table(shown, index=False, is_wide=True)
+        )
         return (
             f"Predicted {len(predicted.rows):,} rows of {predicted.name}, and showing the first "
             f"{len(shown)}. “low” and “high” are a 90% range for the probability, once the row's "

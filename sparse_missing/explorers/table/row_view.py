@@ -23,6 +23,7 @@ from .study import Fitted, Study, current_fit, current_study
 
 _LEAST_BITS = 0.01  # a gap that tells less is not worth advising
 _LEAST_LOG_ODDS = 0.5  # fills a bar at the least, so that trifles get short ones
+_SHORTEST_BITS = 0.25  # likewise
 _N_NEAREST = 3
 
 
@@ -58,7 +59,7 @@ class RowView:
         }
         self._classes = Html(flex="1 1 0")
         self._cells = Html(flex="1 1 0")
-        self._picture = Picture(Canvas(400, 160, {"x": (56, 22, 335, 92)}))
+        self._picture = Picture(Canvas(370, 160, {"x": (50, 22, 312, 95)}))
         sliders = (self.controls[name] for name in ("row", "density", "sparsity"))
         self._cells_box = controls.side_by_side(self._cells, self.controls["hidden"])
         self.parts = [
@@ -163,17 +164,17 @@ def _cell_table(answer: Answer, outlook: Outlook, fitted: Fitted) -> pd.DataFram
     reasons = [
         markup.quiet("not used")
         if name in fitted.maxent.left_out_
-        else markup.bar(abs(share) / longest, f"{share:+.2f}", RED if share < 0 else BLUE)
+        else markup.bar(abs(share) / longest, f"{share:+z.2f}", RED if share < 0 else BLUE)
         for name, share in shares.items()
     ]
     worth = [
-        None if pd.isna(bits) else markup.bar(bits / most_bits, f"{bits:.2f}")
+        None if pd.isna(bits) else markup.bar(bits / max(most_bits, _SHORTEST_BITS), f"{bits:.2f}")
         for bits in outlook.bits
     ]
     winner = shorten(answer.maxent.prediction.iloc[0], 24)
     cells = {
         "Value": list(map(_describe_cell, answer.whole_row, answer.row.isna().iloc[0])),
-        f"Adds to the log-odds of “{winner}”": reasons,
+        f"Log-odds added to “{winner}”": reasons,
         "Worth collecting (bits)": worth,
     }
     return pd.DataFrame(cells, markup.names(shares.index, "Column")).iloc[order]
