@@ -1,243 +1,292 @@
-"""Word recognition in noise, with no oracle."""
+"""Word recognition in damaged audio, with no oracle."""
 
-import os
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Iterator
+from math import ceil
+from numbers import Real
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy import ndimage
-from scipy.special import softmax
+from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ...estimators.sparse.classifier import SparseClassifier, SparseExplanation
-from ...runtime.progress import progress
-from ...runtime.threads import map_chunks
-from ..audio import RATE, read_audio
-from ..corpus import Corpus, read_folder
-from ..features import HOP, N_BANDS, band_level, compress, find_word, log_mel, mel_power, stretch
-from ..masks import soft_mask
-from ..observation import Observation
-from .codebooks import exemplar_frames, learn_codebooks
-from .frames import STEP, peak_level, smoothed_power
-from .listening import Hearing, hear, settle
-from .matching import align
+from ...estimators.sparse.classifier import SparseClassifier
+from ...runtime.notices import collected_warnings, warn
+from ...runtime.progress import progress, progress_counter
+from ...runtime.threads import map_threads, one_blas_thread
+from ..audio import RATE, SilentClipError, clip_name, duration, read_audio, read_blocks
+from ..features import log_mel
+from .copies import Copier
+from .examples import Example, align_recordings
+from .explanation import WordExplanation, best_examples, missing_spans, observe_word
+from .frames import STEP, Frames
+from .inputs import LabelledClips, Source, as_labels, as_sources, read_labelled_clips
+from .masking import find_clipped, masked_frames
+from .model import Hypothesis, learn_model, word_probabilities
+from .refusal import learn_threshold, word_evidence
+from .spotting import recognise_clip, spot_words
 
 NO_WORD = "no known word"
-LONGEST_WORD_SECONDS, MOST_WORDS, MOST_EXAMPLES = 3, 200, 30_000
-# In nats. Frames are not independent, so evidence is tempered wherever it is summed.
-_EXEMPLAR_HEAT, _CODEBOOK_HEAT, _CLASS_HEAT, _FINE_BONUS = 5.0, 20.0, 10.0, 10.0
-_STEADY_DOUBT = 13.0  # about what the best of many exemplars gains on steady noise by chance
+LONGEST_RECORDING_SECONDS = 12 * 3600
+_SURE_LOG_ODDS = logit(0.75)  # of each word, before a clip is said to hold several
+_SEED = 0  # the same examples always give the same model
 
 
-@dataclass
-class WordExplanation:
-    """What the recogniser made of one clip. Spectrograms are (23, 35), over the word."""
+class _Answer(NamedTuple):
+    """All that is kept of a hypothesis, which is large."""
 
-    prediction: Any
-    probabilities: pd.Series
-    scores: pd.Series
-    """Each word's log-likelihood ratio to noise alone. These decide."""
-    matches: pd.DataFrame
-    """The training examples that fit best, with their labels and scores."""
+    scores: np.ndarray
+    log_likelihood_ratio: float
+    log_odds: float
+    """That the best word is there. It is zero at the learnt threshold."""
     start: float
     end: float
-    """Where the word is, in seconds."""
-    observation: Observation
-    """The word's noisy spectrogram and the soft mask that was estimated for it."""
-    coding: SparseExplanation
-    """x, its exemplars and the per-class residuals, under that mask."""
-    restored: np.ndarray
-    restored_audio: np.ndarray
-    """At 8 kHz, as long as the clip."""
 
     @property
-    def mask(self) -> np.ndarray:
-        return self.observation.mask
-
-    @property
-    def x(self) -> np.ndarray:
-        return self.coding.coef.toarray()[0]
+    def word(self) -> int:
+        return int(self.scores.argmax())
 
 
 class WordRecognizer(ClassifierMixin, BaseEstimator):
-    """Learns a small vocabulary from clean examples, and finds one of its words in a noisy clip.
+    """Learns a small vocabulary from examples, and finds its words in damaged audio.
 
-    The noise is estimated from the clip and added to the exemplars, so a cell that it drowns says
-    only that the speech was quieter. Each exemplar is then aligned with the clip.
+    Damage is treated as missing data. Cells that noise drowns or a microphone loses are masked,
+    as are dropouts and knocks, and clipped peaks are bounds.
 
     Parameters
     ----------
-    min_evidence : float or None
-        Below this log-likelihood ratio to noise alone, the answer is `NO_WORD`. Raise it to
-        refuse more noise, at the cost of words in heavy noise. None always names a word.
+    min_evidence : "auto", float or None
+        When to answer `NO_WORD`. "auto" refuses other words and noise, by a threshold learnt in
+        `fit`. A number refuses only what has a lower log-likelihood ratio to noise alone, so it
+        lets other words through. None always names a word, unless the clip is silent.
     n_jobs : int or None
         Threads. The default is every core.
+    sr : float or None
+        The sample rate of arrays, in Hz, where a call gives none, as in `cross_val_score`.
+
+    Attributes
+    ----------
+    no_word_
+        The answer for a refused clip: `NO_WORD`, or if the labels are numbers, −1 or else one less
+        than the least of them.
+    threshold_ : float
+        The evidence that untaught words seldom reach.
     """
 
-    def __init__(self, min_evidence: float | None = 12.0, n_jobs: int | None = None) -> None:
-        self.min_evidence, self.n_jobs = min_evidence, n_jobs
+    def __init__(
+        self,
+        min_evidence: float | Literal["auto"] | None = "auto",
+        n_jobs: int | None = None,
+        *,
+        sr: float | None = None,
+    ) -> None:
+        self.min_evidence = min_evidence
+        self.n_jobs = n_jobs
+        self.sr = sr
 
     def fit(self, waves: Any, labels: Any = None, sr: float | None = None) -> Self:
-        """From a list of arrays (with `sr`) or paths and their labels, a folder, or a `Corpus`."""
-        if isinstance(waves, str | os.PathLike):
-            waves = read_folder(waves)
-        if isinstance(waves, Corpus) and labels is None:
-            labels = waves.labels
-        clips, sr = _as_clips(waves, sr)
-        if labels is None or np.shape(labels) != (len(clips),) or pd.isna(labels).any():
-            raise ValueError(f"Give one label for each of the {len(clips)} clips.")
-        classes, codes = np.unique(labels, return_inverse=True)
-        if len(classes) > MOST_WORDS or len(clips) > MOST_EXAMPLES:
+        """From arrays (with `sr`) or files and their labels, or a folder, a zip or a `Corpus`."""
+        if self.min_evidence not in ("auto", None) and not isinstance(self.min_evidence, Real):
             raise ValueError(
-                f"Got {len(clips):,} examples of {len(classes):,} words; the limits are "
-                f"{MOST_EXAMPLES:,} examples and {MOST_WORDS} words."
+                f'min_evidence is "auto", a number or None, not {self.min_evidence!r}.'
             )
-        words = [_read_word(clips[i], sr, i) for i in progress(range(len(clips)), "Reading")]
-        self.codebooks_ = learn_codebooks([exemplar_frames(word) for word in words], codes)
-        self.classes_, self._labels = classes, codes
-        self._levels = np.array([_level_for_peak(word) for word in words])
-        rows = np.array([log_mel(word).ravel() for word in words])
-        self.coder_ = SparseClassifier(rule="paper", n_jobs=self.n_jobs).fit(rows, classes[codes])
+        sr = self.sr if sr is None else sr
+        clips = read_labelled_clips(waves, labels, sr)
+        classes, words = np.unique(clips.labels, return_inverse=True)
+        rng = np.random.default_rng(_SEED)
+        with one_blas_thread():
+            examples = _align_examples(clips, words)
+            copier = Copier([example.power for example in examples], rng)
+            model, training_set = learn_model(examples, copier, rng, self.n_jobs)
+            threshold = learn_threshold(model, training_set, examples, copier, self.n_jobs)
+        coder = _learn_coder(clips, examples, self.n_jobs)
+
+        self.classes_ = classes
+        self.no_word_ = _refusal_label(classes)
+        self.model_ = model
+        self.threshold_ = threshold
+        self.coder_ = coder
         return self
 
     def decision_function(self, waves: Any, sr: float | None = None) -> np.ndarray:
-        """(n_clips, n_words): each word's log-likelihood ratio to noise alone."""
-        check_is_fitted(self, "coder_")
-        clips, sr = _as_clips(waves, sr)
-
-        def work(rows: slice) -> list[np.ndarray]:
-            places = range(len(clips))[rows]
-            return [self._class_scores(self._listen(_read(clips[i], sr, i))) for i in places]
-
-        chunks = map_chunks(work, len(clips), 8, self.n_jobs, "Listening")
-        return np.reshape([row for chunk in chunks for row in chunk], (-1, len(self.classes_)))
+        """(n_clips, n_words) scores in nats; for two words, the second's lead over the first."""
+        scores = self._scores(waves, sr)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict_proba(self, waves: Any, sr: float | None = None) -> np.ndarray:
         """Each word's probability, given that the clip holds one of them."""
-        return softmax(self.decision_function(waves, sr).T / _CLASS_HEAT, axis=0).T
+        return word_probabilities(self._scores(waves, sr))
 
     def predict(self, waves: Any, sr: float | None = None) -> np.ndarray:
-        """The word in each clip, or `NO_WORD`."""
-        return self._decide(self.decision_function(waves, sr))
+        """The word in each clip, or `no_word_`."""
+        return self._labels([self._accept(answers) for answers in self._answers(waves, sr)])
 
     def score(self, waves: Any, labels: Any = None, sr: float | None = None) -> float:
         """The share of clips recognised. A `Corpus` brings its own labels."""
-        truth = waves.labels if labels is None else np.asarray(labels)
-        return float(np.mean(self.predict(waves, sr) == truth))
+        predictions = self.predict(waves, sr)
+        return float(np.mean(predictions == as_labels(waves, labels, len(predictions))))
+
+    def transcribe(self, wave: Any, sr: float | None = None) -> pd.DataFrame:
+        """Every taught word in a recording: its start and end in seconds, and its probability.
+
+        The recording may last 12 hours. It is read a piece at a time.
+        """
+        check_is_fitted(self, "model_")
+        blocks = _read_recording(wave, self.sr if sr is None else sr)
+        with one_blas_thread():
+            answers = [self._answer(each) for each in spot_words(self.model_, blocks)]
+        answers = [answer for answer in answers if self._is_accepted(answer)]
+        return pd.DataFrame(
+            {
+                "start": np.array([answer.start for answer in answers], float),
+                "end": np.array([answer.end for answer in answers], float),
+                "word": self.classes_[[answer.word for answer in answers]],
+                "probability": expit([answer.log_odds for answer in answers]),
+            }
+        )
 
     def explain(
         self, wave: Any, sr: float | None = None, *, density: float | None = None
     ) -> WordExplanation:
         """Everything behind the answer for one clip. `density` sets the share of cells kept."""
-        check_is_fitted(self, "coder_")
-        wave = read_audio(wave, sr)
-        hearings = self._listen(wave)
-        scores = self._class_scores(hearings)
-        by_exemplar = np.maximum(hearings[0].scores, hearings[1].scores + _FINE_BONUS)
-        best = int(np.where(self._labels == scores.argmax(), by_exemplar, -np.inf).argmax())
-        seen = self._observe(wave, hearings, best, density)
-        coding = self.coder_.explain(
-            seen.masked.reshape(1, -1), weights=seen.mask.ravel(), upper=seen.noisy.ravel()
-        )
-        restored, top = seen.impute(coding.reconstruction), np.argsort(-by_exemplar)[:20]
-        matches = {"label": self.classes_[self._labels[top]], "score": by_exemplar[top]}
+        check_is_fitted(self, "model_")
+        name = clip_name(wave)
+        wave, frames = _read_frames(Source(wave, self.sr if sr is None else sr, name))
+        with one_blas_thread():
+            hypotheses = recognise_clip(self.model_, frames)
+        hypothesis = max(hypotheses, key=word_evidence)
+        word = self._accept([self._answer(each) for each in hypotheses])
+        seen = observe_word(wave, frames, hypothesis, density)
+        with collected_warnings():  # damaged cells are meant to be unlike the examples'
+            row = seen.masked.reshape(1, -1)
+            coding = self.coder_.explain(row, weights=seen.mask.ravel(), upper=seen.upper.ravel())
+        restored = seen.impute(coding.reconstruction)
         return WordExplanation(
-            self._decide(scores[None])[0],
-            pd.Series(softmax(scores / _CLASS_HEAT, axis=0), self.classes_),
-            pd.Series(scores, self.classes_),
-            pd.DataFrame(matches, pd.Index(top, name="exemplar")),
-            seen.word.start / RATE,
-            seen.word.stop / RATE,
-            seen,
-            coding,
-            restored,
-            seen.restore(restored),
+            prediction=self._labels([word])[0],
+            best_word=self.classes_[hypothesis.word],
+            refused=word is None,
+            confidence=float(expit(self._answer(hypothesis).log_odds)),
+            probabilities=pd.Series(word_probabilities(hypothesis.scores), self.classes_),
+            scores=pd.Series(hypothesis.scores, self.classes_),
+            matches=best_examples(hypothesis, self.classes_),
+            start=seen.word.start / RATE,
+            end=seen.word.stop / RATE,
+            lost=missing_spans(frames),
+            clipped=float(find_clipped(wave).mean()),
+            observation=seen,
+            coding=coding,
+            restored=restored,
+            restored_audio=seen.restore(restored),
         )
 
-    def _listen(self, wave: np.ndarray) -> list[Hearing]:
-        scene = settle(smoothed_power(wave[_sounding(wave)]), self.codebooks_[0])
-        return [hear(scene, book) for book in self.codebooks_]
+    def _answers(self, waves: Any, sr: float | None) -> list[list[_Answer]]:
+        """For each clip, one for each likely word in it. A silent clip has none."""
+        check_is_fitted(self, "model_")
 
-    def _class_scores(self, hearings: list[Hearing]) -> np.ndarray:
-        """A soft maximum over each word's exemplars, then over the two codebooks."""
-        by_book = []
-        for hearing in hearings:
-            scores = hearing.scores.astype(float)
-            tops = np.full(len(self.classes_), -np.inf)
-            np.maximum.at(tops, self._labels, scores)
-            odds = np.bincount(self._labels, np.exp((scores - tops[self._labels]) / _EXEMPLAR_HEAT))
-            by_book.append(tops + _EXEMPLAR_HEAT * np.log(odds / np.bincount(self._labels)))
-        doubt = _STEADY_DOUBT * hearings[0].scene.is_steady
-        broad, fine = by_book[0] - _FINE_BONUS - doubt, by_book[1] - doubt
-        return _CODEBOOK_HEAT * np.logaddexp(broad / _CODEBOOK_HEAT, fine / _CODEBOOK_HEAT)
+        def listen(source: Source) -> list[_Answer]:
+            try:
+                _, frames = _read_frames(source)
+            except SilentClipError:
+                return []
+            return [self._answer(each) for each in recognise_clip(self.model_, frames)]
 
-    def _decide(self, scores: np.ndarray) -> np.ndarray:
-        words = self.classes_[scores.argmax(axis=1)]
-        refused = scores.max(axis=1) < (-np.inf if self.min_evidence is None else self.min_evidence)
-        if refused.any():
-            words = np.where(
-                refused, NO_WORD, words if words.dtype.kind == "U" else words.astype(object)
-            )
-        return words
+        sources = as_sources(waves, self.sr if sr is None else sr)
+        with one_blas_thread():
+            return map_threads(listen, sources, self.n_jobs, "Listening")
 
-    def _observe(
-        self, wave: np.ndarray, hearings: list[Hearing], exemplar: int, density: float | None
-    ) -> Observation:
-        """The endpoints, gain and soft mask that an oracle would give, from one alignment."""
-        fine = int(hearings[1].scores[exemplar] + _FINE_BONUS > hearings[0].scores[exemplar])
-        book, scene, sounding = self.codebooks_[fine], hearings[fine].scene, _sounding(wave)
-        first, steps = align(hearings[fine].evidence, book.sequence(exemplar))
-        start = min(sounding.start + (scene.start + first) * STEP, len(wave) - 2 * HOP)
-        word = slice(start, min(start + max(len(steps) - 1, 1) * STEP + HOP, len(wave)))
-        codes = book.sequence(exemplar)[steps if len(steps) else [0]]
-        presence = scene.adapt(book.means[codes], np.einsum("kii->ki", book.covariances[codes]))[1]
-        chance = stretch(ndimage.uniform_filter1d(presence[:, N_BANDS:].T.astype(float), 2)).clip(
-            1e-9, 1 - 1e-9
+    def _answer(self, hypothesis: Hypothesis) -> _Answer:
+        span = hypothesis.path.span
+        return _Answer(
+            hypothesis.scores,
+            hypothesis.log_likelihood_ratio,
+            log_odds=word_evidence(hypothesis) - self.threshold_,
+            start=max(span.start - 0.5, 0) * STEP / RATE,
+            end=(span.stop - 0.5) * STEP / RATE,
         )
-        mask = soft_mask(10 * np.log10(chance / (1 - chance)), density=density)
-        swell = 0.0 if scene.trend is None else scene.trend[first : first + len(codes)].mean()
-        level = float(self._levels[exemplar] * np.exp((scene.level + swell) / 2) * abs(wave).max())
-        noisy = compress(stretch(mel_power(wave[word] / level)))
-        return Observation(wave, word, level, noisy, mask)
+
+    def _scores(self, waves: Any, sr: float | None) -> np.ndarray:
+        by_clip = self._answers(waves, sr)
+        scores = np.zeros((len(by_clip), len(self.classes_)))
+        for row, answers in zip(scores, by_clip, strict=True):
+            if answers:
+                row[:] = _surest(answers).scores
+        return scores
+
+    def _is_accepted(self, answer: _Answer) -> bool:
+        if self.min_evidence is None:
+            return True
+        if self.min_evidence == "auto":
+            return answer.log_odds >= 0
+        return answer.log_likelihood_ratio >= self.min_evidence
+
+    def _accept(self, answers: list[_Answer]) -> int | None:
+        """The one word of a clip, or None."""
+        if not answers or not self._is_accepted(_surest(answers)):
+            return None
+        n_words = len({answer.word for answer in answers if answer.log_odds >= _SURE_LOG_ODDS})
+        if n_words > 1:
+            warn(f"A clip holds {n_words} different words. Use transcribe to get them all.")
+            if self.min_evidence == "auto":
+                return None
+        return _surest(answers).word
+
+    def _labels(self, words: list[int | None]) -> np.ndarray:
+        if None not in words:
+            return self.classes_[np.array(words, int)]
+        labels = np.append(self.classes_, self.no_word_)
+        return labels[[-1 if word is None else word for word in words]]
 
 
-def _as_clips(waves: Any, sr: float | None) -> tuple[list[Any], float | None]:
-    if isinstance(waves, Corpus):
-        return list(waves.waves), RATE
-    if isinstance(waves, str | os.PathLike):
-        return [waves], sr
-    if isinstance(waves, np.ndarray) and waves.dtype.kind in "iuf" and waves.ndim == 1:
-        return [waves], sr
-    return list(waves), sr
+def _surest(answers: list[_Answer]) -> _Answer:
+    return max(answers, key=lambda answer: answer.log_odds)
 
 
-def _read(clip: Any, sr: float | None, place: int) -> np.ndarray:
-    return read_audio(clip, sr, name=_name(clip, place))
+def _refusal_label(classes: np.ndarray) -> Any:
+    """Of the labels' own type, which scikit-learn's metrics need."""
+    return min(classes.min().item(), 0) - 1 if classes.dtype.kind in "biuf" else NO_WORD
 
 
-def _name(clip: Any, place: int) -> str:
-    return os.fspath(clip) if isinstance(clip, str | os.PathLike) else f"Clip {place}"
+def _align_examples(clips: LabelledClips, words: np.ndarray) -> list[Example]:
+    """In the order of the clips."""
+    examples = {}
+    for word in progress(range(words.max() + 1), "Aligning"):
+        members = np.flatnonzero(words == word)
+        aligned = align_recordings([clips.recordings[member] for member in members], word)
+        examples.update(zip(members, aligned, strict=True))
+    return [examples[place] for place in range(len(words))]
 
 
-def _read_word(clip: Any, sr: float | None, place: int) -> np.ndarray:
-    wave = _read(clip, sr, place)
-    word = wave[find_word(wave)]
-    if len(word) > LONGEST_WORD_SECONDS * RATE:
+def _learn_coder(
+    clips: LabelledClips, examples: list[Example], n_jobs: int | None
+) -> SparseClassifier:
+    """The paper's classifier, whose x restores the word in `explain`."""
+    rows = []
+    for wave, example in zip(progress(clips.waves, "Making exemplars"), examples, strict=True):
+        stop = (example.first_frame + example.n_frames) * STEP
+        rows.append(log_mel(wave[max(example.first_frame * STEP, 0) : stop]).ravel())
+    with collected_warnings():  # its advice is for tables
+        return SparseClassifier(rule="paper", n_jobs=n_jobs).fit(np.array(rows), clips.labels)
+
+
+def _read_frames(source: Source) -> tuple[np.ndarray, Frames]:
+    wave = read_audio(source.clip, source.sr, name=source.name)
+    frames = masked_frames(wave)
+    if not frames.is_present.any():
+        raise SilentClipError(f"{source.name} holds only clicks.")
+    return wave, frames
+
+
+def _read_recording(source: Any, sr: float | None) -> Iterator[np.ndarray]:
+    """Its blocks, under a progress bar."""
+    name = clip_name(source, "The recording")
+    seconds = duration(source, sr)
+    if seconds is not None and seconds > LONGEST_RECORDING_SECONDS:
         raise ValueError(
-            f"{_name(clip, place)} sounds for {len(word) / RATE:.1f} seconds. An example is one "
-            f"clean word of at most {LONGEST_WORD_SECONDS} seconds."
+            f"{name} is too long: {seconds / 3600:.1f} hours, and the limit is "
+            f"{LONGEST_RECORDING_SECONDS / 3600:g} hours."
         )
-    return word
-
-
-def _sounding(wave: np.ndarray) -> slice:
-    """Without digital silence at the ends, which says nothing about the noise."""
-    audible = np.flatnonzero(abs(wave) > 1e-4 * abs(wave).max())
-    return slice(int(audible[0]), int(audible[-1]) + 1)
-
-
-def _level_for_peak(word: np.ndarray) -> float:
-    """The word's speech level, once it is scaled to a peak level of one."""
-    return band_level(word / abs(word).max()) / np.sqrt(peak_level(smoothed_power(word)))
+    with progress_counter("Transcribing", ceil(seconds * RATE) if seconds else None) as advance:
+        for block in read_blocks(source, sr, name=name, longest=LONGEST_RECORDING_SECONDS):
+            yield block
+            advance(len(block))

@@ -8,7 +8,7 @@ import soundfile
 import soxr
 
 from sparse_missing import datasets, speech
-from sparse_missing.speech.corpus import SkippedClipWarning
+from sparse_missing.speech import SkippedClipWarning
 
 DIGITS = datasets.load_synthetic_digits()
 VOICES = DIGITS.subset(np.isin(DIGITS.speakers, ["flite-awb", "flite-slt", "espeak-m1"]))
@@ -100,7 +100,6 @@ def test_explain_finds_the_word_and_restores_it(recognizer):
     ("clip", "cause"),
     [
         (np.zeros(0), "is empty"),
-        (np.zeros(8000), "is silent"),
         (PINK[:40], "is too short: 5 ms"),
         (np.full(8000, np.nan), "holds NaN"),
         (np.broadcast_to(0.1, 8000 * 3600), "is too long: 3,600 seconds, and the limit is 30"),
