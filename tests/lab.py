@@ -78,7 +78,7 @@ class Notebook:
 
     def options(self, label):
         texts = self.control(label).locator("option").all_inner_texts()
-        return [text.replace("\xa0", " ") for text in texts]
+        return [text.replace("\xa0", " ").replace("\u200b", "") for text in texts]
 
     def click(self, label):
         self.cell.locator("button:visible", has_text=label).first.click()

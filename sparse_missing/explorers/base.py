@@ -14,12 +14,13 @@ from ..runtime.progress import progress_shown_on
 from ..runtime.threads import one_blas_thread
 from ..solvers.lasso.encode import solver_is_loaded
 from . import cells, controls
+from .canvas import Canvas
 from .layout import Layout, Tab
 from .outputs import Picture
 from .status import Status, describe
 from .work import DRAWING, Pending, Work
 
-_COMPILING = "Starting. On a new machine the solver is compiling now, once, for about 10 seconds"
+_COMPILING = "On a new machine the solver is compiling now, once, for up to a minute"
 _STOPPED = "Stopped. Move any control to go on."
 
 
@@ -83,6 +84,12 @@ class Explorer:
     def _adopt(self, data: Any) -> None:
         """Fit the controls to data that has just been read."""
 
+    def _canvas_for_figure(self, state: State) -> Canvas:
+        """The picture behind `figure`, which a saved notebook shows too."""
+        if not self._tab.pictures:
+            self._pictured_tab().show(state)
+        return self.picture.canvas
+
     def load(self, source: Source) -> None:
         """Show other data from the next refresh on."""
         self.source = source
@@ -112,10 +119,7 @@ class Explorer:
 
     @property
     def figure(self) -> Figure:
-        self.set()
-        if self._pictured_tab() is not self._tab:
-            self._wait_for(self._pictured_tab().show)
-        return self.picture.canvas.figure
+        return self._wait_for(self._canvas_for_figure).figure
 
     @property
     def verdict(self) -> str:
@@ -231,7 +235,7 @@ class Explorer:
         self._report()
 
     def _show_tab(self, state: State) -> None:
-        if self._needs_solver and not solver_is_loaded() and self._last_drawn is None:
+        if self._may_compile():
             self.status.wait_for(_COMPILING)
         verdict = self._tab.show(state)
         for picture in self._tab.pictures:
@@ -240,9 +244,12 @@ class Explorer:
         self._last_drawn = self.source, self._values()
         controls.mark_stale(self.widget, False)
 
+    def _may_compile(self) -> bool:
+        return self._needs_solver and self._last_drawn is None and not solver_is_loaded()
+
     def _report(self) -> None:
-        waits = [job.label for job in self.work.running]
-        if waits and self._needs_solver and not solver_is_loaded() and self._last_drawn is None:
+        waits = list(dict.fromkeys(job.label for job in self.work.running))
+        if waits and self._may_compile():
             waits.append(_COMPILING)
         self.status.wait_for(". ".join(waits))
         if self.error:
@@ -300,14 +307,11 @@ class Explorer:
     def _ipython_display_(self) -> None:
         cells.replace_earlier_runs(self)
         # Shown before the work starts, so that the status line can speak meanwhile.
-        handle = display(self._bundle(), raw=True, display_id=True)
+        bundle = self.widget._repr_mimebundle_() | {"text/plain": repr(self)}
+        handle = display(bundle, raw=True, display_id=True)
         display({"text/html": cells.HINT}, raw=True)
         self._settle()
-        handle.update(self._bundle(), raw=True)
-
-    def _bundle(self) -> dict[str, Any]:
-        """The controls, with a picture beside them for viewers that have no kernel."""
-        bundle = self.widget._repr_mimebundle_() | {"text/plain": repr(self)}
-        if self.picture.is_drawn:
-            bundle["image/png"] = bytes(self.picture.value)
-        return bundle
+        if self._is_current and not self.error and self._tab.pictures:
+            # For viewers that have no kernel, such as GitHub.
+            png = self._wait_for(lambda state: self._canvas_for_figure(state).png())
+            handle.update(bundle | {"image/png": png}, raw=True)

@@ -9,7 +9,7 @@ from IPython.core.getipython import get_ipython
 
 HINT = (
     '<small class="sm-hint">A saved notebook keeps no controls. '
-    "To get them, choose Run ▸ Run All Cells.</small>"
+    "To get them, click the code above and press Ctrl+Enter.</small>"
 )
 """Shown below every explorer. A live one hides it, through its style sheet."""
 

@@ -11,6 +11,7 @@ from .scale import Scale
 
 _SLIDER_WIDTH = "310px"
 _SPARSITIES_PER_DECADE = 10
+_BREAKING_SPACE = " \N{ZERO WIDTH SPACE}"  # ipywidgets makes an option's own spaces unbreakable
 
 
 def _look(label: str, width: str) -> dict[str, Any]:
@@ -59,9 +60,12 @@ def several(label: str, options: Iterable[Any], rows: int = 4, width: str = "266
     return widgets.SelectMultiple(options=named(options), rows=rows, **_look(label, width))
 
 
+class _ListBox(widgets.SelectMultiple):
+    """Several of some long names, which wrap, under a label."""
+
+
 def list_box(label: str, rows: int) -> Any:
-    """Several of some long names, under a label."""
-    control = several(label, (), rows, width="260px")
+    control = _ListBox(rows=rows, **_look(label, "260px"))
     control.add_class("sm-list")
     return control
 
@@ -82,7 +86,10 @@ def named(options: Iterable[Any]) -> list[tuple[str, Any]]:
 def set_options(control: Any, options: Iterable[Any], none: str | None = None) -> None:
     """Replace a list's options. `none` is the label of a first option whose value is None."""
     first = [] if none is None else [(none, None)]
-    control.options = first + named(options)
+    labelled = named(options)
+    if isinstance(control, _ListBox):
+        labelled = [(label.replace(" ", _BREAKING_SPACE), value) for label, value in labelled]
+    control.options = first + labelled
 
 
 def option_values(control: Any) -> list[Any]:
@@ -90,8 +97,8 @@ def option_values(control: Any) -> list[Any]:
     return [option[1] if isinstance(option, tuple) else option for option in options]
 
 
-def offer(control: Any, options: Iterable[Any], none: str | None = None) -> Any:
-    """`set_options`, keeping what is chosen if it is still there. Returns the choice."""
+def offer(control: Any, options: Iterable[Any], none: str | None = None) -> None:
+    """`set_options`, keeping what is chosen if it is still there."""
     options = list(options)
     values = options if none is None else [None, *options]
     chosen = control.value
@@ -101,7 +108,6 @@ def offer(control: Any, options: Iterable[Any], none: str | None = None) -> Any:
             control.value = tuple(value for value in chosen if value in values)
         else:
             control.index = values.index(chosen) if chosen in values else 0
-    return control.value
 
 
 def tick(label: str, value: bool) -> Any:
@@ -133,8 +139,8 @@ def upload(label: str, multiple: bool = False) -> Any:
     return control
 
 
-def row(*children: Any, align: str = "center", gap: int = 14) -> Any:
-    layout = {"flex_flow": "row wrap", "align_items": align, "grid_gap": f"0 {gap}px"}
+def row(*children: Any, gap: int = 14) -> Any:
+    layout = {"flex_flow": "row wrap", "align_items": "center", "grid_gap": f"0 {gap}px"}
     return widgets.Box(children, layout=layout)
 
 

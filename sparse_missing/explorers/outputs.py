@@ -34,11 +34,9 @@ class Picture(widgets.Image):
         super().__init__(value=_blank_png(width, height), format="png", layout=layout)
         self.add_class("sm-output")
         self.canvas = canvas
-        self.is_drawn = False
 
     def update(self) -> None:
         self.value = self.canvas.png()
-        self.is_drawn = True
 
     def close(self) -> None:
         """Whoever still holds the widget no longer holds a figure."""

@@ -112,7 +112,7 @@ def ranked_bars(ax: Axes, values: pd.Series, *, unit: str, title: str, most: int
     colors = np.where(numbers < 0, RED, _GREY).tolist()
     lengths = abs(numbers) / abs(numbers).max(initial=_SHORTEST_SCALE)
     bars(ax, np.arange(len(shown)) + 0.2, lengths, colors, width=0.3, across=True)
-    name_rows(ax, [f"{value:+.2f}  {name}" for name, value in shown.items()])
+    name_rows(ax, [f"{value:+z.2f}  {name}" for name, value in shown.items()])
     name_ticks(ax.xaxis, [], [])
     ax.set(xlim=(0, 1), ylim=(most - 0.5, -0.6))
     label(ax, unit, None, title)

@@ -51,7 +51,7 @@ def column_effect(
         _effect_lines(ax, effect, marks)
     else:
         _effect_dots(ax, effect, marks)
-    legend(ax, list(entries), list(entries.values()), title="class", **BESIDE)
+    legend(ax, list(entries), list(entries.values()), title="class", handlelength=1.4, **BESIDE)
     is_partial = 1 < len(marks) < effect.shape[1]
     shown = f": {len(marks)} of {effect.shape[1]} classes" if is_partial else ""
     label(ax, title=f"Effect of {shorten(effect.index.name, 28)}{shown}")

@@ -30,12 +30,12 @@ TEXT_POINTS = 9
 _TITLE_POINTS = 10
 _UPRIGHT_LETTERS = 10  # of a name that stands upright below a panel
 _LETTER_PIXELS = 7  # the mean width of a letter of TEXT_POINTS, at 100 dots an inch
+_LEGEND_LETTERS = 25
 _MOST_TICKS = 30  # more would overlap on any panel
 KEEP_LIMITS: dict[str, Any] = {"scalex": False, "scaley": False}
 """Options for `Axes.plot` on a panel whose limits are set by hand."""
 BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "alignment": "left"}
 """Options for a legend to the right of its panel."""
-AS_TYPED = as_typed()
 STYLE: Any = {
     "font.size": TEXT_POINTS,
     "axes.titlesize": _TITLE_POINTS,
@@ -164,7 +164,7 @@ def bars(
 
 def legend(ax: Axes, names: Sequence[Any], marks: Sequence[dict[str, Any]], **place: Any) -> None:
     """`marks` are Line2D options. Legends are slow to make, so an equal one is left alone."""
-    texts = shorten_apart(names, 28)
+    texts = shorten_apart(names, _LEGEND_LETTERS)
     old = ax.get_legend()
     if old is not None and [text.get_text() for text in old.get_texts()] == texts:
         return

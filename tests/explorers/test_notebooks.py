@@ -108,7 +108,8 @@ def test_a_try_that_changes_code_is_a_snippet(path):
 
 @each_notebook
 def test_a_reader_meets_a_first_step_that_works_and_no_assertion(path):
-    assert "Run All Cells" in cells(path, "markdown")[0].source
+    # Shift+Enter would run only the title, and Run All scrolls the first picture out of sight.
+    assert "Ctrl+Enter" in cells(path, "markdown")[0].source
     for cell in cells(path, "code"):
         assert not any(isinstance(node, ast.Assert) for node in ast.walk(ast.parse(cell.source)))
 

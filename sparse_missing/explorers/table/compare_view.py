@@ -137,7 +137,8 @@ def _score_table(scores: pd.DataFrame) -> pd.DataFrame:
 
 def _verdict(scores: pd.DataFrame, study: Study, state: State) -> str:
     best = scores.loc[scores["error"].idxmin()]
-    n_close = (scores["error"] <= best["error_high"]).sum() - 1
+    winners = ", ".join(scores.loc[scores["error"] == best["error"], "method"])
+    n_close = (scores["error"] <= best["error_high"]).sum()
     rows = f"{best['rows']:,} rows"
     if len(study.X) > _MOST_ROWS:
         rows = f"a sample of {rows}"
@@ -145,6 +146,6 @@ def _verdict(scores: pd.DataFrame, study: Study, state: State) -> str:
         rows += f", keeping each “{state.groups}” in one fold"
     return (
         f"Cross-validated on {rows}. With {state.removed:.0%} of the cells removed, "
-        f"{best['method']} errs least ({best['error']:.1f}%). Other methods within its 95% "
-        f"interval: {n_close} of {len(scores) - 1}. Bands and brackets are such intervals."
+        f"the least error is {best['error']:.1f}% ({winners}), and {n_close} of the "
+        f"{len(scores)} methods are within its 95% interval. Bands and brackets are such intervals."
     )

@@ -12,6 +12,7 @@ from ...estimators.labels import MOST_CLASSES
 from ...estimators.sparse.classifier import SparseExplanation
 from .. import controls
 from ..base import Explorer, State
+from ..canvas import Canvas
 from ..layout import Tab
 from ..target import likely_target
 from ..work import Pending
@@ -23,7 +24,8 @@ from .gaps_view import GapsView, class_gaps
 from .model_view import ModelView
 from .new_rows_view import NewRows, NewRowsView
 from .options import chosen_options, clear_options
-from .row_view import RowView, current_answer, current_outlook, sparse_answer
+from .row_figure import draw_row
+from .row_view import Outlook, RowView, current_answer, current_outlook, current_sparse
 from .study import Study, current_fit, current_study, predictors
 from .view import View
 
@@ -171,19 +173,29 @@ class TableExplorer(Explorer):
         answer = current_answer(state, self.work)
         comparison = current_comparison(state, self.work)
         predicted = self._new_rows_view.current_predictions(state, self.work)
-        outlook = current_outlook(state, self.work)
-        if outlook is None:
-            raise Pending
+        outlook = self._outlook(state)
         return TableResult(
             row=answer.row,
             truth=answer.truth,
             maxent=answer.maxent,
-            sparse=sparse_answer(current_fit(state, self.work), answer, state),
+            sparse=current_sparse(state, self.work),
             worth_collecting=outlook.bits,
             gaps=class_gaps(current_study(state, self.work)),
             comparison=comparison.scores,
             predictions=None if predicted is None else predicted.frame,
         )
+
+    def _outlook(self, state: State) -> Outlook:
+        if outlook := current_outlook(state, self.work):
+            return outlook
+        raise Pending
+
+    def _canvas_for_figure(self, state: State) -> Canvas:
+        if state.tab in (CompareView.title, ModelView.title):
+            return self.picture.canvas
+        answer = current_answer(state, self.work)
+        labels = current_fit(state, self.work).sparse.exemplar_labels_
+        return draw_row(answer, current_sparse(state, self.work), self._outlook(state), labels)
 
     def _save(self) -> str:
         try:

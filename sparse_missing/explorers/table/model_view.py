@@ -33,8 +33,10 @@ class ModelView:
             "effect_class": controls.choice("on", (), width="220px"),
         }
         self._importances = Html(flex="1 1 0")
-        self._picture = Picture(Canvas(570, 335, {"effect": (135, 26, 270, 262)}))
-        effect = controls.column(controls.row(*self.controls.values()), self._picture, flex="none")
+        self._picture = Picture(Canvas(570, 335, {"effect": (130, 26, 245, 262)}))
+        self._caption = Html(max_width="566px")
+        choices = controls.row(*self.controls.values())
+        effect = controls.column(choices, self._picture, self._caption, flex="none")
         self.parts = [controls.side_by_side(self._importances, effect)]
 
     def show(self, state: State, work: Work) -> str:
@@ -50,7 +52,8 @@ class ModelView:
         )
         draw = partial(models.column_effect, effect=effect, classes=classes, if_missing=if_missing)
         self._picture.canvas.still("effect", draw, draw)
-        self._importances.show(markup.table(_importance_table(summary.importances), height=365))
+        self._caption.show(markup.quiet("Column: ", column))
+        self._importances.show(markup.table(_importance_table(summary.importances), height=385))
         return (
             f"MaxEnt is right on {summary.accuracy:.0%} of {len(fitted.rows):,} held-out rows. "
             "Importance is how far a column moves a row's log-odds, on average. Its effect is the "

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...estimators.maxent.classifier import MaxEntClassifier
+from ...plots.text import shorten_apart
 from ...runtime.notices import collected_warnings
 from ...tables.files.options import as_list
 from ...tables.files.writing import write_table
@@ -22,6 +23,7 @@ from .options import chosen_options, option_boxes
 from .study import Study, current_study
 
 _N_SHOWN = 50  # rows; the saved file has them all
+_HEADING_LETTERS = 60  # four lines of a narrow column
 _DECIMALS = 4  # of a saved probability: more than any model here can vouch for
 
 
@@ -80,6 +82,7 @@ class NewRowsView:
             self._output.show()
             return "Give a file with the same columns. A model of the whole table will predict it."
         shown = pd.concat([predicted.answers, predicted.rows], axis=1).head(_N_SHOWN)
+        shown.columns = shorten_apart(shown.columns, _HEADING_LETTERS)
         self._output.show(
             markup.notes(predicted.notes), markup.table(shown, index=False, is_wide=True)
         )

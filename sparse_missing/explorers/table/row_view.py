@@ -59,7 +59,7 @@ class RowView:
         }
         self._classes = Html(flex="1 1 0")
         self._cells = Html(flex="1 1 0")
-        self._picture = Picture(Canvas(370, 160, {"x": (50, 22, 312, 95)}))
+        self._picture = Picture(Canvas(370, 160, {"x": (56, 22, 306, 92)}))
         sliders = (self.controls[name] for name in ("row", "density", "sparsity"))
         self._cells_box = controls.side_by_side(self._cells, self.controls["hidden"])
         self.parts = [
@@ -84,7 +84,7 @@ class RowView:
         fitted = current_fit(state, work)
         self.controls["row"].max = len(fitted.rows)
         answer = current_answer(state, work)
-        sparse = sparse_answer(fitted, answer, state)
+        sparse = current_sparse(state, work)
         outlook = current_outlook(state, work)
         x = sparse.coef.toarray()[0]
         labels = fitted.sparse.exemplar_labels_
@@ -105,17 +105,19 @@ def current_answer(state: State, work: Work) -> Answer:
 
 
 def _answer(fitted: Fitted, place: int, hidden: tuple[Any, ...]) -> Answer:
-    whole_row = fitted.rows.iloc[[place]]
+    whole_row = fitted.plain_rows.iloc[[place]]
     row = hide_cells(whole_row, whole_row.columns.isin(hidden)[None])
     with collected_warnings():
         explanation = fitted.maxent.explain(row)
     return Answer(whole_row.astype(object).iloc[0], row, fitted.truths[place], explanation)
 
 
-def sparse_answer(fitted: Fitted, answer: Answer, state: State) -> SparseExplanation:
+def current_sparse(state: State, work: Work) -> SparseExplanation:
+    answer = current_answer(state, work)
     sparsity = None if state.sparsity == "auto" else state.sparsity
+    explain = partial(current_fit(state, work).sparse.explain, answer.row, sparsity=sparsity)
     with collected_warnings():
-        return fitted.sparse.explain(answer.row, sparsity=sparsity)
+        return work.keep("sparse", (answer, sparsity), explain)
 
 
 def current_outlook(state: State, work: Work) -> Outlook | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -89,6 +89,12 @@ class Fitted:
     sparse: SparseClassifier
     rows: pd.DataFrame
     truths: np.ndarray
+
+    @cached_property
+    def plain_rows(self) -> pd.DataFrame:
+        """The rows with their text in one block, which pandas slices and masks in one step."""
+        text = self.rows.select_dtypes(["string", "category", "object"]).columns
+        return self.rows.astype(dict.fromkeys(text, object)).copy()
 
 
 def _fit(study: Study) -> Fitted:
