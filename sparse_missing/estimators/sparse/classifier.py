@@ -20,16 +20,16 @@ from .residuals import class_residuals
 from .settings import Settings
 
 # Chosen on tables other than the benchmark's, and on development words and noises.
-_SUPERVISED_VOTES = (
-    Settings("vote", "normal scores", sparsity=0.1, ridge=0.3, supervised=True),
-    Settings("vote", "normal scores", sparsity=0.2, ridge=1.0, supervised=True),
+_FOR_TABLES = (
+    Settings("vote", "normal scores", sparsity=0.15, ridge=0.6, supervised=True),
+    Settings("vote", "normal scores", sparsity=0.15, ridge=2.0, supervised=True),
+    Settings("vote", "normal scores", sparsity=0.1, ridge=0.15, supervised=True),
+    Settings("vote", "normal scores", sparsity=0.1, ridge=1.0),
 )
-_FOR_TABLES = (*_SUPERVISED_VOTES, Settings("vote", "normal scores", sparsity=0.1, ridge=0.3))
 _FOR_SIGNALS = (
-    *_SUPERVISED_VOTES,
+    Settings("vote", "normal scores", sparsity=0.15, ridge=0.6, supervised=True),
     Settings("vote", "range", sparsity=0.05, ridge=0.1),
-    # Squares make a signal's peaks count most, and the peaks are what noise leaves of it.
-    Settings("residual", "squared range", sparsity=0.03),
+    Settings("residual", "peaks", sparsity=0.03, by_class=True),
 )
 _RESIDUAL = Settings("residual", "range", sparsity=0.02)
 # With fewer numbers than this, a few exemplars of any class can fit a row.
@@ -59,7 +59,7 @@ class SparseClassifier(TableClassifier, SparseEstimator):
         classes' priors. "vote" mixes a row's 64 nearest exemplars with non-negative weights and a
         ridge, and counts each class's weight. "auto" tries a few votes on held-out, masked
         training rows; for a signal (32 columns or more, all numbers) it also tries "residual" on
-        the squared numbers.
+        the squared numbers, with the leading classes coded separately too.
     sparsity : float or "auto"
         The l1 penalty, as a fraction of the row's largest useful one.
     epsilon : float or None

@@ -10,6 +10,7 @@ from ...runtime.progress import progress
 from ...solvers.lasso.dictionary import Dictionary
 from ...solvers.lasso.encode import sparse_encode
 from ..copies import Sample
+from .by_class import ClassDictionaries
 from .features import fit_feature_map
 from .neighbours import NeighbourCoder
 from .settings import Settings
@@ -30,6 +31,8 @@ class CodedRows:
     """Each row's share of columns that it lacks."""
     coef: sparse.csr_array
     """x, (n_rows, n_exemplars)."""
+    alpha: np.ndarray | None
+    """Each row's penalty, if it was coded over all the exemplars."""
 
 
 class Coder:
@@ -48,6 +51,9 @@ class Coder:
         is_vote = settings.rule == "vote"
         self.dictionary = Dictionary(atoms if is_vote else _unit_norm(atoms))
         self._neighbours = NeighbourCoder(self.dictionary) if is_vote else None
+        self.by_class = None
+        if settings.by_class:
+            self.by_class = ClassDictionaries(self.dictionary.atoms, exemplars.labels, n_jobs)
 
     def code(
         self,
@@ -87,8 +93,8 @@ class Coder:
         if upper is not None:
             upper = self.feature_map.features(upper)
         features = self.feature_map.features(values)
-        coef = self._solve(features, weights, upper, settings)
-        return CodedRows(features, weights, upper, is_missing.mean(axis=1), coef)
+        coef, alpha = self._solve(features, weights, upper, settings)
+        return CodedRows(features, weights, upper, is_missing.mean(axis=1), coef, alpha)
 
     def _solve(
         self,
@@ -96,10 +102,10 @@ class Coder:
         weights: np.ndarray | None,
         upper: np.ndarray | None,
         settings: Settings,
-    ) -> sparse.csr_array:
+    ) -> tuple[sparse.csr_array, np.ndarray | None]:
         if self._neighbours and settings.epsilon is None:
-            return self._neighbours.encode(features, weights, upper, settings, self._n_jobs)
-        return sparse_encode(
+            return self._neighbours.encode(features, weights, upper, settings, self._n_jobs), None
+        codes = sparse_encode(
             features,
             self.dictionary,
             sparsity=settings.sparsity if settings.epsilon is None else None,
@@ -110,7 +116,8 @@ class Coder:
             positive=settings.rule == "vote",
             normalize=settings.rule == "vote",
             n_jobs=self._n_jobs,
-        ).coef
+        )
+        return codes.coef, codes.alpha
 
 
 def _unit_norm(atoms: np.ndarray) -> np.ndarray:

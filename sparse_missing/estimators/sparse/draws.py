@@ -29,7 +29,6 @@ class _Regression:
     coef: np.ndarray
     drawn_coef: np.ndarray
     """`coef` plus a draw from its sampling distribution, which allows for unequal variances."""
-    held_out_fits: np.ndarray
     residuals: np.ndarray
     """Scaled to the size of the true errors."""
 
@@ -42,12 +41,10 @@ class _Regression:
         residuals = targets - design @ coef
         leverages = np.einsum("ij,ji->i", design, influence)[:, None]
         slack = np.maximum(1 - leverages, 1 / len(design))
-        held_out_residuals = residuals / slack
-        noise = held_out_residuals * rng.standard_normal((len(design), 1))  # the wild bootstrap
+        noise = residuals / slack * rng.standard_normal((len(design), 1))  # the wild bootstrap
         return cls(
             coef=coef,
             drawn_coef=coef + influence @ noise,
-            held_out_fits=targets - held_out_residuals,
             residuals=residuals / np.sqrt(slack),
         )
 
@@ -108,21 +105,17 @@ class ChainedEquations:
         design = np.column_stack([features[:, self._predictors[column]], np.ones(len(features))])
         targets = features[np.ix_(known, own)]
         regression = _Regression.draw(design[known], targets, rng)
-        predictions = design[unknown] @ regression.drawn_coef
-        if self._one_hot.is_number[column]:
-            # Matching on both corrects a regression that is wrong just where the gaps are.
+        predictions = design @ regression.drawn_coef
+        is_number = self._one_hot.is_number[column]
+        places = predictions
+        if is_number:  # matching on both corrects a regression that is wrong where the gaps are
             propensities = _propensities(design, self._gaps[:, column])
-            donors = _draw_donors(
-                np.column_stack([regression.held_out_fits, propensities[known]]),
-                np.column_stack([design[unknown] @ regression.coef, propensities[unknown]]),
-                donor_weights[known],
-                rng,
-            )
-            drawn = predictions + regression.residuals[donors]
+            places = np.column_stack([design @ regression.coef, propensities])
+        donors = _draw_donors(places[known], places[unknown], donor_weights[known], rng)
+        drawn = targets[donors]
+        if is_number:
+            drawn = predictions[unknown] + regression.residuals[donors]
             drawn = np.clip(drawn, self._lowest[column], self._highest[column])
-        else:
-            donors = _draw_donors(regression.held_out_fits, predictions, donor_weights[known], rng)
-            drawn = targets[donors]
         features[np.ix_(unknown, own)] = drawn
 
 
@@ -140,15 +133,15 @@ def _propensities(design: np.ndarray, gaps: np.ndarray) -> np.ndarray:
 
 
 def _draw_donors(
-    donor_fits: np.ndarray, fits: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+    donor_places: np.ndarray, places: np.ndarray, weights: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """For each of `fits`, one of the nearest donors, with chances in proportion to `weights`."""
-    tree = KDTree(donor_fits + rng.normal(0, _JITTER, donor_fits.shape))
-    ranks = np.arange(min(_N_DONORS, len(donor_fits))) + 1
-    _, nearest = tree.query(fits + rng.normal(0, _JITTER, fits.shape), ranks)
+    """For each of `places`, one of the nearest donors, with chances in proportion to `weights`."""
+    tree = KDTree(donor_places + rng.normal(0, _JITTER, donor_places.shape))
+    ranks = np.arange(min(_N_DONORS, len(donor_places))) + 1
+    _, nearest = tree.query(places + rng.normal(0, _JITTER, places.shape), ranks)
     cumulative = weights[nearest].cumsum(axis=1)
-    thresholds = rng.random((len(fits), 1)) * cumulative[:, -1:]
-    return nearest[np.arange(len(fits)), (cumulative < thresholds).sum(axis=1)]
+    thresholds = rng.random((len(places), 1)) * cumulative[:, -1:]
+    return nearest[np.arange(len(places)), (cumulative < thresholds).sum(axis=1)]
 
 
 def _hard_limits(values: np.ndarray, columns: Columns) -> tuple[np.ndarray, np.ndarray]:

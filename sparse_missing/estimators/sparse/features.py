@@ -6,7 +6,7 @@ import numpy as np
 
 from ..copies import Sample
 from .relevance import column_relevance
-from .scaling import Scaling, fit_scaling, observed_means, plausible_range
+from .scaling import SCALINGS, Scaling, observed_means, plausible_range
 from .settings import Settings
 
 # For the vote, in standard deviations. Two levels then lie as far apart as two distant numbers.
@@ -98,11 +98,11 @@ def fit_feature_map(
     """The map, and the exemplars' own features, in which a gap takes its feature's mean."""
     values = exemplars.cells.values
     one_hot = OneHot(n_levels)
-    if settings.scaling in ("range", "squared range"):
+    if settings.scaling in ("range", "peaks"):
         # These let a loud row through, but a wild exemplar would explain its column away.
         values = np.where(one_hot.is_number, np.clip(values, *plausible_range(values)), values)
     numbers = values if one_hot.is_number.all() else values[:, one_hot.is_number]
-    plain = FeatureMap(one_hot, fit_scaling(settings.scaling, numbers))
+    plain = FeatureMap(one_hot, SCALINGS[settings.scaling](numbers))
     scores = plain.scale(values)
     features = one_hot.expand(scores)
     if settings.rule != "vote":

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from ...runtime.threads import map_threads
-from ...tables.encoding import Table, as_table
+from ...tables.encoding import Cells, Table, as_table
 from ..base import all_or_nothing, row_index
-from ..copies import merge_copies
+from ..copies import Sample, find_units
 from .base import SparseEstimator
 from .draws import ChainedEquations
 from .exemplars import draw_exemplars
@@ -68,10 +68,10 @@ class SparseImputer(OneToOneFeatureMixin, TransformerMixin, SparseEstimator):
         self._check_parameters()
         table = as_table(X)
         cells = self._learn_columns(table, keep_constant=self.rule == "paper")
-        one_class = np.zeros(len(table), np.intp)
-        sample = merge_copies(cells, one_class, np.ones(len(table)), None, row_index(table))
         rng = self._rng()
-        exemplars = draw_exemplars(sample, int(self.max_exemplars), rng)
+        exemplars = draw_exemplars(
+            _unlabelled(cells, row_index(table)), int(self.max_exemplars), rng
+        )
         candidates = self._candidates(_DEFAULTS)
         settings = candidates[0]
         self.model_ = None
@@ -133,6 +133,20 @@ class SparseImputer(OneToOneFeatureMixin, TransformerMixin, SparseEstimator):
         return ChainedEquations(
             stacked, self.model_.fill(stacked), len(training), self.model_.columns
         )
+
+
+def _unlabelled(cells: Cells, index: pd.Index) -> Sample:
+    """Repeated rows stay, as they show how common a value is. Copies only share a fold."""
+    one_class = np.zeros(len(index), np.intp)
+    return Sample(
+        cells=cells,
+        labels=one_class,
+        weights=np.ones(len(index)),
+        groups=find_units(cells, one_class),
+        rows=np.arange(len(index)),
+        index=index,
+        unit=1.0,
+    )
 
 
 def _like(X: Any, table: Table) -> Any:

@@ -11,7 +11,7 @@ from ..calibration import Calibration
 from ..completion import Completer
 from ..copies import Sample
 from .coding import CodedRows, Coder
-from .decision import PRIOR_WEIGHTS, class_scores
+from .decision import class_scores, usual_weights
 from .exemplars import merge_repeats
 from .settings import Settings, Trial, make_trials, select_settings
 
@@ -76,7 +76,7 @@ def _calibrate(
     n_jobs: int | None,
 ) -> Calibration:
     """Fitted on the held-out rows, both as they are and masked."""
-    calibration = Calibration(PRIOR_WEIGHTS[settings.rule])
+    calibration = Calibration(usual_weights(settings))
     if not trials:
         return calibration
     scores = []

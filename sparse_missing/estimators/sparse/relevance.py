@@ -6,7 +6,7 @@ from scipy.special import ndtri, xlogy
 # Six equally full bins of normal scores: enough to see a bump as well as a trend.
 _BIN_EDGES = ndtri(np.arange(1, 6) / 6)
 # Of the mean weight. A column that tells nothing alone may still matter together with others.
-_LEAST_WEIGHT = 0.3
+_LEAST_WEIGHT = 0.5
 
 
 def column_relevance(

@@ -1,5 +1,6 @@
 """Scales for columns of numbers, none of which a wild cell can move."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.special import ndtr, ndtri
 _TRIMMED_SHARE = 0.01  # of a column's cells, at each end
 _FEWEST_TO_TRIM = 10  # cells; with fewer, an extreme cannot be told from the rest
 _FENCE_RANGES = 5.0  # trimmed ranges past either end; even long tails seldom reach further
+_WIDEST_COLUMN = 2.0  # median ranges; a wider column of a signal is taken to be in another unit
 _LARGEST_SCALED = 1e6  # ranges; the fourth power of this is still a finite float32
 # The quantiles at which a column's distribution is kept: a tenth of a standard deviation apart.
 _KNOT_SHARES = ndtr(np.linspace(-3, 3, 61))
@@ -30,21 +32,32 @@ class AsGiven:
 
 
 class ByRange:
-    """Divides by the trimmed range, then maybe squares. A louder signal keeps its direction."""
+    """Divides by the trimmed range, so that a louder signal keeps its direction."""
 
-    def __init__(self, numbers: np.ndarray, squared: bool) -> None:
+    def __init__(self, numbers: np.ndarray) -> None:
         low, high = trimmed_range(numbers)
         self._ranges = np.where(high > low, high - low, 1.0)
-        self._squared = squared
 
     def forward(self, numbers: np.ndarray) -> np.ndarray:
-        scaled = np.clip(numbers / self._ranges, -_LARGEST_SCALED, _LARGEST_SCALED)
-        return scaled * abs(scaled) if self._squared else scaled
+        return np.clip(numbers / self._ranges, -_LARGEST_SCALED, _LARGEST_SCALED)
 
     def inverse(self, scaled: np.ndarray) -> np.ndarray:
-        if self._squared:
-            scaled = np.sign(scaled) * np.sqrt(abs(scaled))
         return scaled * self._ranges
+
+
+class Peaks(ByRange):
+    """Signed squares in one unit. A signal's peaks then count most, and noise spares those."""
+
+    def __init__(self, numbers: np.ndarray) -> None:
+        super().__init__(numbers)
+        self._ranges = np.maximum(np.median(self._ranges), self._ranges / _WIDEST_COLUMN)
+
+    def forward(self, numbers: np.ndarray) -> np.ndarray:
+        scaled = super().forward(numbers)
+        return scaled * abs(scaled)
+
+    def inverse(self, scaled: np.ndarray) -> np.ndarray:
+        return super().inverse(np.sign(scaled) * np.sqrt(abs(scaled)))
 
 
 class StandardScores:
@@ -91,15 +104,13 @@ class NormalScores:
         return _interpolate(scaled, self._scores, self._knots)
 
 
-def fit_scaling(name: str, numbers: np.ndarray) -> Scaling:
-    match name:
-        case "range" | "squared range":
-            return ByRange(numbers, squared=name == "squared range")
-        case "standard scores":
-            return StandardScores(numbers)
-        case "normal scores":
-            return NormalScores(numbers)
-    return AsGiven()
+SCALINGS: dict[str, Callable[[np.ndarray], Scaling]] = {
+    "none": lambda _: AsGiven(),
+    "range": ByRange,
+    "peaks": Peaks,
+    "standard scores": StandardScores,
+    "normal scores": NormalScores,
+}
 
 
 def observed_means(numbers: np.ndarray) -> np.ndarray:

@@ -18,12 +18,14 @@ _FEWEST_FOLDS = 5  # so that a trial keeps four fifths of the exemplars or more
 @dataclass(frozen=True)
 class Settings:
     rule: Literal["paper", "residual", "vote"]
-    scaling: Literal["none", "range", "squared range", "standard scores", "normal scores"]
+    scaling: Literal["none", "range", "peaks", "standard scores", "normal scores"]
     sparsity: float
     ridge: float = 0.0
     epsilon: float | None = None
     supervised: bool = False
     """Weigh each column by what it tells about the class. For normal scores."""
+    by_class: bool = False
+    """Also code the row over each leading class alone. For "residual"."""
 
 
 # A hundredth of the largest useful penalty did best on spoken digits.

@@ -103,3 +103,19 @@ def test_rubins_interval_covers_a_mean_that_the_gaps_would_bias():
 def test_a_count_of_tables_is_checked(imputer):
     with pytest.raises(ValueError, match="at least 1"):
         imputer.sample(HIDDEN, 0)
+
+
+def test_repeated_rows_show_how_common_a_value_is():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {
+            "ward": rng.choice(["a", "b"], 3000),
+            "smoker": rng.choice(["no", "no", "no", "yes"], 3000),
+        }
+    )
+    X.loc[:999, "smoker"] = None
+    imputer = SparseImputer().fit(X)
+    assert (imputer.transform(X)["smoker"][:1000] == "no").all()
+    shares = [(table["smoker"][:1000] == "yes").mean() for table in imputer.sample(X, 10)]
+    assert np.mean(shares) == pytest.approx(0.25, abs=0.04)
+    assert np.std(shares) < 0.05

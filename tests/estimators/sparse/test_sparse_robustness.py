@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_digits, make_classification
 
-from sparse_missing import SparseClassifier
+from sparse_missing import SparseClassifier, datasets, speech
 
 N_TRAIN = 400
 
@@ -97,4 +97,17 @@ def test_groups_keep_near_copies_from_flattering_the_calibration():
     def confidence(**options):
         return SparseClassifier().fit(X, y, **options).predict_proba(rows).max(axis=1).mean()
 
-    assert confidence(groups=patients) < 0.65 < confidence()
+    assert confidence(groups=patients) < 0.7
+    assert confidence() > 0.8
+
+
+def test_spoken_digits_get_the_residual_rule_and_survive_the_loss_of_their_quiet_cells():
+    digits = datasets.load_synthetic_digits()
+    train, test = (
+        np.array([speech.log_mel(wave).ravel() for wave in digits.waves[start::6]])
+        for start in (0, 1)
+    )
+    model = SparseClassifier().fit(train, digits.labels[0::6])
+    is_loud = test > np.quantile(test, 0.8, axis=1, keepdims=True)
+    assert model.rule_ == "residual"
+    assert model.score(np.where(is_loud, test, np.nan), digits.labels[1::6]) > 0.9
