@@ -139,8 +139,8 @@ def upload(label: str, multiple: bool = False) -> Any:
     return control
 
 
-def row(*children: Any, gap: int = 14) -> Any:
-    layout = {"flex_flow": "row wrap", "align_items": "center", "grid_gap": f"0 {gap}px"}
+def row(*children: Any, align: str = "center", gap: int = 14) -> Any:
+    layout = {"flex_flow": "row wrap", "align_items": align, "grid_gap": f"0 {gap}px"}
     return widgets.Box(children, layout=layout)
 
 
