@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import datasets, speech
+from .. import datasets
+from ..runtime.notices import collected_warnings
 from ..speech.audio import RATE
 from ..speech.damage import DAMAGES, add_damage
 from ..speech.mixing import Mixture, mix
@@ -65,9 +66,15 @@ def disable_idle_severity(named: dict[str, Any]) -> None:
     named["severity"].disabled = named["damage"].value == NO_DAMAGE
 
 
+def listen_quietly(recognizer: Any, waves: list[np.ndarray]) -> np.ndarray:
+    """The word in each wave, with no warning of the further words that babble holds."""
+    with collected_warnings():
+        return recognizer.predict(waves, RATE)
+
+
 def judge(heard: Any, truth: Any, mixture: Mixture) -> str:
     """One sentence on a `WordExplanation`, from one who knows the word and where it lies."""
-    if heard.prediction == speech.NO_WORD:
+    if heard.refused:
         return f"Heard no known word; it was “{truth}”."
     start = mixture.word.start / RATE
     end = mixture.word.stop / RATE

@@ -10,6 +10,7 @@ from .. import datasets, speech
 from ..estimators.sparse.classifier import SparseClassifier
 from ..plots import coding, images
 from ..plots.style import INK, TEXT_POINTS, class_colors
+from ..runtime.notices import collected_warnings
 from ..runtime.progress import progress
 from ..speech.audio import RATE, wav_bytes
 from ..speech.cache import cached_arrays
@@ -19,7 +20,15 @@ from ..speech.observation import MASKS, Observation, observe
 from . import controls
 from .base import Explorer, Source, State
 from .canvas import Canvas
-from .conditions import Conditions, Trial, condition_controls, disable_idle_severity, judge, outcome
+from .conditions import (
+    Conditions,
+    Trial,
+    condition_controls,
+    disable_idle_severity,
+    judge,
+    listen_quietly,
+    outcome,
+)
 from .layout import Tab
 from .outputs import Picture
 
@@ -157,7 +166,8 @@ class DigitsExplorer(Explorer):
 
     def _listen(self, state: State, trial: Trial, density: float | None) -> "WordExplanation":
         explain = partial(self._recognizer(state).explain, trial.wave, RATE, density=density)
-        return self.work.keep("heard", (_sound_key(state), density), explain)
+        with collected_warnings():  # of the further words that babble holds
+            return self.work.keep("heard", (_sound_key(state), density), explain)
 
     def _show(self, state: State) -> str:
         result = self._compute(state)
@@ -179,7 +189,7 @@ class DigitsExplorer(Explorer):
         sentences = [judge(result.heard, result.truth, result.mixture)]
         if result.prediction == result.truth and state.snr_db <= 0:
             # Babble is made of digits, so in loud noise a right answer may owe nothing to the word.
-            listen = partial(self._recognizer(state).predict, [result.mixture.noise], RATE)
+            listen = partial(listen_quietly, self._recognizer(state), [result.mixture.noise])
             label = "Listening to the noise alone"
             in_noise = self.work.request("noise alone", _sound_key(state), label, listen)
             if in_noise is not None and in_noise[0] == result.truth:

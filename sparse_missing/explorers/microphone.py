@@ -47,12 +47,6 @@ class Recording:
         return read_audio(np.concatenate(list(blocks)), RATE, name=self.name, longest=np.inf)
 
 
-class _Choice(traitlets.HasTraits):
-    """Part of an explorer's state that no widget shows."""
-
-    value = traitlets.Any()
-
-
 class RecordingPicker:
     """Three ways to give one recording. The state has the latest, as `<prefix>_recording`."""
 
@@ -60,8 +54,8 @@ class RecordingPicker:
         self._path = controls.path_box("File", hint, "300px")
         self._upload = controls.upload("Upload a recording")
         self._microphone = Microphone()
-        self._latest = _Choice()
-        self.row = controls.row(self._path, self._upload, self._microphone)
+        self._latest = controls.held_value()
+        self.row = controls.row(self._path, self._upload, self._microphone, self._latest)
         self.named = {
             f"{prefix}_file": self._path,
             f"{prefix}_upload": self._upload,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from ..runtime.notices import collected_warnings
@@ -14,7 +15,14 @@ from ..speech.mixing import Mixture
 from ..speech.recognizer.estimator import NO_WORD, WordExplanation, WordRecognizer
 from . import controls, markup, timeline
 from .base import State
-from .conditions import Conditions, Trial, condition_controls, disable_idle_severity, judge
+from .conditions import (
+    Conditions,
+    Trial,
+    condition_controls,
+    disable_idle_severity,
+    judge,
+    listen_quietly,
+)
 from .layout import Tab
 from .microphone import Recording, RecordingPicker, uploaded
 from .outputs import Html
@@ -43,6 +51,12 @@ class RecordingsResult:
 class _Learnt(NamedTuple):
     recognizer: WordRecognizer
     warnings: list[str]
+
+
+class _NewClip(NamedTuple):
+    wave: np.ndarray
+    heard: WordExplanation
+    has_several_words: bool
 
 
 class RecordingsExplorer(VocabularyEditor):
@@ -110,14 +124,15 @@ class RecordingsExplorer(VocabularyEditor):
     def _hear_test_clip(self, state: State) -> tuple[Trial, WordExplanation]:
         recognizer = self._tested(state).recognizer
         trial = Conditions.of(state).apply(state.data.test.waves[state.clip - 1], seed=state.clip)
-        return trial, recognizer.explain(trial.wave, RATE)
+        with collected_warnings():  # of the further words that babble holds
+            return trial, recognizer.explain(trial.wave, RATE)
 
     def _answers(self, state: State) -> pd.DataFrame:
         conditions = Conditions.of(state)
         listen = partial(_listen, self._tested(state).recognizer, state.data.test, conditions)
         return self.work.require("answers", conditions, "Listening to the test clips", listen)
 
-    def _hear_new_clip(self, state: State) -> WordExplanation:
+    def _hear_new_clip(self, state: State) -> _NewClip:
         recording = state.new_recording
         explain = partial(_explain, self._complete(state), recording)
         return self.work.require("new clip", recording, f"Listening to {recording}", explain)
@@ -138,7 +153,7 @@ class RecordingsExplorer(VocabularyEditor):
             mixture=trial.mixture,
             heard=heard,
             answers=self._answers(state),
-            new_clip=self._hear_new_clip(state) if state.new_recording else None,
+            new_clip=self._hear_new_clip(state).heard if state.new_recording else None,
             transcript=transcript,
         )
 
@@ -183,9 +198,11 @@ class RecordingsExplorer(VocabularyEditor):
         controls.set_visible(self._new_view.widget, state.new_recording is not None)
         if state.new_recording is None:
             return "Give a clip of one word: type its path, upload it, or record it."
-        heard = self._hear_new_clip(state)
-        self._new_view.show(heard, heard.observation.wave)
-        if heard.prediction == NO_WORD:
+        wave, heard, has_several_words = self._hear_new_clip(state)
+        self._new_view.show(heard, wave)
+        if has_several_words:
+            return f"{state.new_recording} holds several words: give it under Long recording."
+        if heard.refused:
             return f"{state.new_recording}: heard no known word."
         span = f"from {heard.start:.2f} to {heard.end:.2f} s"
         return f"{state.new_recording}: heard “{heard.prediction}” {span}."
@@ -212,13 +229,17 @@ def _learn(corpus: Corpus) -> _Learnt:
     return _Learnt(recognizer, [str(warning) for warning in found])
 
 
-def _explain(recognizer: WordRecognizer, recording: Recording) -> WordExplanation:
-    return recognizer.explain(read_audio(recording.source, name=recording.name), RATE)
+def _explain(recognizer: WordRecognizer, recording: Recording) -> _NewClip:
+    wave = read_audio(recording.source, name=recording.name)
+    with collected_warnings() as found:
+        heard = recognizer.explain(wave, RATE)
+    return _NewClip(wave, heard, has_several_words=bool(found))
 
 
 def _listen(recognizer: WordRecognizer, test: Corpus, conditions: Conditions) -> pd.DataFrame:
     numbers = pd.RangeIndex(1, len(test) + 1, name="clip")
     waves = [trial.wave for trial in map(conditions.apply, test.waves, numbers)]
-    heard = recognizer.predict(waves, RATE)
+    heard = listen_quietly(recognizer, waves).astype(object)
+    heard[heard == recognizer.no_word_] = NO_WORD
     answers = pd.DataFrame({"spoken": test.labels, "heard": heard}, numbers)
     return answers.assign(file=list(test.files)) if test.files else answers

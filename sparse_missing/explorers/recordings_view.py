@@ -11,7 +11,7 @@ from ..plots import images
 from ..speech.audio import RATE, wav_bytes
 from ..speech.corpus import Corpus
 from ..speech.features import compress, mel_power
-from ..speech.recognizer.estimator import NO_WORD, WordExplanation
+from ..speech.recognizer.estimator import WordExplanation
 from . import controls, markup
 from .canvas import Canvas
 from .outputs import Html, Picture
@@ -41,8 +41,7 @@ class ClipView:
         canvas = self._picture.canvas
         seen = heard.observation
         seconds = len(seen.wave) / RATE
-        is_refused = heard.prediction == NO_WORD
-        framed = "the nearest thing to a word" if is_refused else "the word"
+        framed = "the nearest thing to a word" if heard.refused else "the word"
         ax = canvas.live("clip")
         features = compress(mel_power(seen.wave / seen.level))
         images.spectrogram(ax, features, seconds=seconds, title=f"The clip, with {framed} framed")
@@ -51,21 +50,22 @@ class ClipView:
         masked_title = "Its mask: grey is missing"
         images.spectrogram(canvas.live("masked"), seen.noisy, seen.mask, title=masked_title)
         images.spectrogram(canvas.live("restored"), heard.restored, title="Restored")
-        self._words.show(markup.heading("Which word?"), _chances_table(heard))
+        self._words.show(_chances_table(heard))
         self._players.load(*map(wav_bytes, (*waves, heard.restored_audio)))
 
 
 def _chances_table(heard: WordExplanation) -> markup.Markup:
-    if heard.prediction == NO_WORD:
-        nearest = markup.tag("bdi", heard.probabilities.idxmax())
+    if heard.refused:
+        nearest = markup.tag("bdi", heard.best_word)
         return markup.join(
             markup.text(markup.tag("b", "No known word.")),
-            markup.text("The nearest is “", nearest, "”, which fits too poorly to be named."),
+            markup.text("The nearest is “", nearest, "”, but it is too unsure to say so."),
         )
     likeliest = heard.probabilities.nlargest(_N_LIKELIEST)
     rows = [[word, markup.bar(share, f"{share:.0%}")] for word, share in likeliest.items()]
-    table = pd.DataFrame(rows, columns=["word", "if it is a taught word"], dtype=object)
-    return markup.table(table, index=False, height=_CHANCES_PIXELS)
+    table = pd.DataFrame(rows, columns=["word", "among the taught"], dtype=object)
+    heading = markup.heading(f"{heard.confidence:.0%} sure that it is the first of these")
+    return markup.join(heading, markup.table(table, index=False, height=_CHANCES_PIXELS))
 
 
 def words_table(corpus: Corpus) -> markup.Markup:

@@ -10,7 +10,7 @@ import pandas as pd
 from ..plots import images
 from ..plots.style import INK, KEEP_LIMITS, TEXT_POINTS, bars, class_colors, label, name_ticks
 from ..plots.text import as_typed, shorten_apart
-from ..speech.audio import RATE, read_blocks, wav_bytes
+from ..speech.audio import RATE, duration, read_blocks, wav_bytes
 from ..speech.corpus import Corpus
 from ..speech.features import N_BANDS, band_level, compress, find_word, mel_power
 from . import controls, markup
@@ -19,6 +19,7 @@ from .microphone import Recording
 from .outputs import Html, Picture
 
 WINDOW_SECONDS = 10
+_LONGEST_HOURS = 3  # the wave stays in memory, at 115 MB an hour
 _PANELS = {"whole": (60, 22, 586, 30), "window": (60, 160, 586, 96)}
 _LONGEST_NAME = 14  # letters above a word; the table has them all
 _NAME_HEIGHTS = (1.03, 1.21, 1.39)  # of the panel: neighbours take turns, so as not to collide
@@ -49,9 +50,15 @@ class Transcript:
 
 
 def transcribe(recognizer: Any, recording: Recording) -> Transcript:
-    words = recognizer.transcribe(recording.source)
-    blocks = [block.astype(np.float32) for block in read_blocks(recording.source)]
-    return Transcript(words, np.concatenate(blocks), recognizer.classes_)
+    longest = _LONGEST_HOURS * 3600
+    if (duration(recording.source, name=recording.name) or 0) > longest:
+        raise ValueError(
+            f"{recording} is too long to draw: the limit is {_LONGEST_HOURS} hours. "
+            "WordRecognizer.transcribe takes longer ones."
+        )
+    blocks = read_blocks(recording.source, name=recording.name, longest=longest)
+    wave = np.concatenate([block.astype(np.float32) for block in blocks])
+    return Transcript(recognizer.transcribe(wave, RATE), wave, recognizer.classes_)
 
 
 def string_together(corpus: Corpus) -> Recording:

@@ -84,7 +84,7 @@ def gallery(
         _show(ax, np.hstack(list(framed)), (0, len(words), 0, 1))
         width = words.shape[2] / framed.shape[2]
         bars(ax, centres, np.full(len(words), -_STRIP_HEIGHT), colors, width)
-    look = {"ha": "center", "va": "top", "fontsize": SMALL_POINTS, "color": INK}
+    look: dict[str, Any] = {"ha": "center", "va": "top", "fontsize": SMALL_POINTS, "color": INK}
     for centre, caption in zip(centres, captions, strict=False):
         ax.text(centre, -_CAPTION_DROP, caption, **look, **as_typed(caption))
     ax.set(xlim=(0, slots), ylim=(-_CAPTION_DROP, 1))
@@ -99,7 +99,7 @@ def heatmap(ax: Axes, table: pd.DataFrame, *, title: str = "", top: float | None
     shades = values / (top or values.max(initial=0) or 1)
     colors = colormaps["Blues"](_DARKEST_SHADE * shades)
     _show(ax, colors, (-0.5, n_columns - 0.5, -0.5, n_rows - 0.5))
-    cell_pixels = ax.bbox.size / (n_columns, n_rows)
+    cell_pixels = np.divide(ax.bbox.size, (n_columns, n_rows))
     if (cell_pixels >= _NUMBER_PIXELS).all():
         for row, column in np.argwhere(values > 0):
             text = f"{values[row, column]:.0f}" if values[row, column] >= 1 else "<1"

@@ -69,9 +69,9 @@ def read_blocks(
             yield block.wave
 
 
-def duration(source: Any, sr: float | None = None) -> float | None:
+def duration(source: Any, sr: float | None = None, *, name: str | None = None) -> float | None:
     """Seconds, without decoding: None if a file's header does not say, or for an unseekable one."""
-    name = clip_name(source)
+    name = name or clip_name(source)
     if not is_file(source):
         frame = _array_frame(source, sr, name)
         return len(frame.samples) / frame.rate

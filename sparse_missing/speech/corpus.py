@@ -109,11 +109,3 @@ def _tally(values: np.ndarray, noun: str) -> str:
     if len(named) > _MOST_NAMED:
         named[_MOST_NAMED:] = ["…"]
     return f"{len(counts):,} {noun}{'s' * (len(counts) != 1)}: {', '.join(named)}"
-
-
-def __getattr__(name: str) -> Any:
-    if name not in ("read_folder", "read_clips", "SkippedClipWarning"):
-        raise AttributeError(name)
-    import importlib
-
-    return getattr(importlib.import_module(".folders", __package__), name)
