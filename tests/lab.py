@@ -103,14 +103,14 @@ class Notebook:
         expect(self.status).to_contain_text(re.compile(pattern))
 
     def expect_settled(self):
-        unsettled = self.cell.locator(".sm-stale, .sm-waiting progress")
+        unsettled = self.cell.locator(".sm-explorer.sm-stale, .sm-waiting progress")
         expect(unsettled).to_have_count(0, timeout=PATIENCE_MS)
 
     def expect_error(self, pattern):
         """The error shows, over results that look out of date."""
         error = self.status.locator(".sm-error").first
         expect(error).to_contain_text(re.compile(pattern), timeout=PATIENCE_MS)
-        expect(self.cell.locator(".sm-stale")).to_have_count(1)
+        expect(self.cell.locator(".sm-explorer.sm-stale")).to_have_count(1)
 
     def expect_no_traceback(self):
         errors = self.page.locator("[data-mime-type='application/vnd.jupyter.stderr']")

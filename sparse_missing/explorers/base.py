@@ -63,8 +63,10 @@ class Explorer:
         """What was last read without an error."""
         self.error: Exception | None = None
         self._adopted: Source | None = None
+        """The source of `data`."""
         self._last_drawn: tuple[Source, dict[str, Any]] | None = None
         self._is_current = False
+        """Whether the screen shows the state, or its error, or work that will end in one."""
         self._is_muted = False
         self._close_widgets = weakref.finalize(self, controls.close, self.widget)
         self._close_widgets.atexit = False
@@ -101,7 +103,11 @@ class Explorer:
 
     def set(self, **values: Any) -> Self:
         """Move these controls at once, and wait for the tab on show. Errors are raised."""
-        self._assign(values)
+        try:
+            self._assign(values)
+        except ValueError:
+            self._settle()  # the controls before the one at fault have moved
+            raise
         self._settle()
         if self.error:
             raise self.error
@@ -110,6 +116,7 @@ class Explorer:
     @property
     def result(self) -> Any:
         """The arrays and tables behind every tab."""
+        self.set()
         return self._wait_for(self._compute)
 
     @property
@@ -119,6 +126,7 @@ class Explorer:
 
     @property
     def figure(self) -> Figure:
+        self.set()
         return self._wait_for(self._canvas_for_figure).figure
 
     @property
@@ -165,7 +173,7 @@ class Explorer:
             )
         with self._changing():
             for name in (name for name in self.controls if name in values):
-                self._is_current = False
+                self._outdate()
                 # A control's options may come from the data. The refresh reports a failed read.
                 with suppress(Exception):
                     self._adopt_source()
@@ -212,10 +220,13 @@ class Explorer:
             self.status.notify(describe(error), is_error=True)
         self._refresh()
 
+    def _outdate(self) -> None:
+        self._is_current = False
+        controls.mark_stale(self.widget, True)
+
     def _refresh(self, moved: str | None = None) -> None:
         """Bring the screen into line with the state, or leave it faded and say why."""
-        controls.mark_stale(self.widget, True)
-        self._is_current = False
+        self._outdate()
         self.error = None
         self.work.start_round()
         try:
@@ -260,8 +271,7 @@ class Explorer:
     def _stop(self) -> None:
         with DRAWING:
             self.work.cancel_all()
-            self._is_current = False
-            controls.mark_stale(self.widget, True)
+            self._outdate()
             self.status.wait_for("")
             self.status.fail(_STOPPED, can_go_back=self._last_drawn is not None)
 
@@ -293,7 +303,7 @@ class Explorer:
     def _wait_for(self, compute: Callable[[State], Any]) -> Any:
         """`compute(state)`, once all the slow work that it asks for is done."""
         while True:
-            self.set()
+            self._settle()
             with self._changing():
                 with suppress(Pending):
                     value = compute(self._state())

@@ -6,6 +6,7 @@ from typing import Any
 import ipywidgets as widgets
 import numpy as np
 import traitlets
+from pandas.api.types import is_list_like
 
 from .scale import Scale
 
@@ -53,7 +54,15 @@ def _read_percent(text: str) -> float:
 
 def choice(label: str, options: Iterable[Any], value: Any = None, width: str = "190px") -> Any:
     chosen = {} if value is None else {"value": value}
-    return widgets.Dropdown(options=named(options), **chosen, **_look(label, width))
+    control = widgets.Dropdown(options=named(options), **chosen, **_look(label, width))
+    control.observe(_show_none_option, "index")
+    return control
+
+
+def _show_none_option(change: Any) -> None:
+    """ipywidgets blanks a list whose value is None, even if that is an option with a label."""
+    if change.new is None and option_values(change.owner)[:1] == [None]:
+        change.owner.index = 0
 
 
 def several(label: str, options: Iterable[Any], rows: int = 4, width: str = "266px") -> Any:
@@ -89,6 +98,8 @@ def set_options(control: Any, options: Iterable[Any], none: str | None = None) -
     labelled = named(options)
     if isinstance(control, _ListBox):
         labelled = [(label.replace(" ", _BREAKING_SPACE), value) for label, value in labelled]
+    if isinstance(control, widgets.SelectMultiple):
+        control.index = ()  # first: in the browser, a choice past the new end breaks the list
     control.options = first + labelled
 
 
@@ -202,8 +213,10 @@ def assign(control: Any, name: str, value: Any) -> None:
     """Set a value from code, or say which values there are."""
     if isinstance(control, _PathBox):
         value = str(value)
+    elif isinstance(control, widgets.SelectMultiple):
+        value = tuple(value) if is_list_like(value) else (value,)
     try:
-        control.value = tuple(value) if isinstance(value, list) else value
+        control.value = value
     except traitlets.TraitError as error:
         options = option_values(control)
         advice = f"choose from {options}" if options else error

@@ -59,7 +59,6 @@ class MaxEntExplorer(Explorer):
             frame = read_table(frame, quiet=True)
         if target is None:
             target = "class" if frame is None else likely_target(frame)
-        self._published = published.FIGURE_2 if frame is None else None
         self._split_table = partial(Experiment, frame, target)
         experiment = self._split_table()
         self._aie_limit = plots.aie_limit(experiment.entropies["AIE"])
@@ -127,7 +126,7 @@ class MaxEntExplorer(Explorer):
             canvas.live("curve"),
             result.curve,
             threshold=state.threshold,
-            published=self._published,
+            published=published.FIGURE_2 if state.data.is_mushroom else None,
             named=state.attributes,
             limit=self._aie_limit,
         )

@@ -9,7 +9,14 @@ import pandas as pd
 
 from ..plots import coding, images
 from ..plots.style import KEEP_LIMITS, ORANGE
-from ..studies.gemmeke.recovery import N_CELLS, Recovery, coefficient_path, phase_diagram, recover
+from ..studies.gemmeke.recovery import (
+    N_CELLS,
+    RECOVERED_ERROR,
+    Recovery,
+    coefficient_path,
+    phase_diagram,
+    recover,
+)
 from . import controls
 from .base import Explorer, Source, State
 from .canvas import Canvas
@@ -17,7 +24,6 @@ from .layout import Tab
 from .outputs import Picture
 
 _MOST_ATOMS = 29  # the top row of the phase diagram
-_RECOVERED_BELOW = 0.01  # relative error of x, as in the phase diagram
 _PANELS = {"x": (58, 24, 250, 205), "path": (372, 24, 240, 205), "phases": (675, 24, 245, 205)}
 _usual_phases = cache(phase_diagram)
 
@@ -69,7 +75,7 @@ class RecoveryExplorer(Explorer):
 
 def _verdict(found: Recovery, state: State) -> str:
     problem = f"{state.n_active} atoms from {round(state.density * N_CELLS)} of {N_CELLS} cells"
-    if found.error < _RECOVERED_BELOW:
-        return f"Recovered: {problem}, with x less than {_RECOVERED_BELOW:.0%} off."
+    if found.error < RECOVERED_ERROR:
+        return f"Recovered: {problem}, with x less than {RECOVERED_ERROR:.0%} off."
     percent_off = math.floor(100 * found.error)
     return f"Not recovered: {problem}, with x over {percent_off}% off."

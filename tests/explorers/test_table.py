@@ -126,6 +126,31 @@ def test_groups_stay_out_of_training_and_left_out_columns_out_of_the_model():
     assert frame.loc[list(held_out), "patient"].nunique() == 1
 
 
+def test_choosing_no_groups_again_leaves_the_list_readable():
+    groups = explore(clinic(), groups="id", leave_out="size").controls["groups"]
+    groups.index = 0
+    assert (groups.value, groups.label) == (None, "none")
+
+
+def test_reading_the_frame_at_once_leaves_the_screen_up_to_date():
+    explorer = explore(tab="Data").set()
+    explorer.controls["upload"].value = (uploaded("clinic.csv", csv(clinic())),)
+    assert explorer.frame.shape == (60, 4)
+    assert "clinic.csv" in explorer.status.verdict_line.value
+
+
+def test_rows_with_no_target_are_predicted_whatever_the_columns_types():
+    frame = clinic().assign(seen=pd.date_range("2024", periods=60), paid=[True, False] * 30)
+    frame = frame.astype({"kind": "category"}).set_axis(range(6), axis=1).set_index(0)
+    truth = frame[3].head(6).tolist()
+    frame.iloc[:6, 2] = None
+    explorer = explore(frame, 3, density=0.5)
+    assert explorer.verdict.startswith("Row 0009")
+    for column in (4, 5):
+        assert explorer.set(tab="Whole model", column=column).figure.axes[0].lines
+    assert re.findall("<tr><td>(\\w+)", page(explorer.set(tab="New rows"))) == truth
+
+
 def test_every_tab_shows_users_text_as_typed():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(45, 3)) + np.arange(45)[:, None] % 3, columns=ODD)

@@ -84,10 +84,9 @@ def current_comparison(state: State, work: Work) -> Comparison:
 def _compare(study: Study, mechanism: str) -> Comparison:
     study.read_classes()
     chosen = np.sort(np.random.default_rng(0).permutation(len(study.X))[:_MOST_ROWS])
-    frame = study.table.frame.loc[study.is_labelled, [*study.columns, study.target]]
     with collected_warnings():  # they repeat the study's notes
         predictions = out_of_fold(
-            frame.iloc[chosen],
+            study.frame.iloc[chosen],
             study.target,
             groups=None if study.groups is None else study.groups[chosen],
             rates=_RATES,

@@ -10,6 +10,7 @@ from ... import datasets
 from ...estimators.explanation import Explanation
 from ...estimators.labels import MOST_CLASSES
 from ...estimators.sparse.classifier import SparseExplanation
+from ...tables.gaps import gaps_by_class
 from .. import controls
 from ..base import Explorer, State
 from ..canvas import Canvas
@@ -20,7 +21,7 @@ from . import new_rows_view
 from .compare_view import CompareView, current_comparison
 from .data_view import DataView
 from .files import Table, TableSource, file_name, given_file, is_file
-from .gaps_view import GapsView, class_gaps
+from .gaps_view import GapsView
 from .model_view import ModelView
 from .new_rows_view import NewRows, NewRowsView
 from .options import chosen_options, clear_options
@@ -89,9 +90,7 @@ class TableExplorer(Explorer):
 
     @property
     def frame(self) -> pd.DataFrame:
-        with self._changing():
-            self._adopt_source()
-        return self.data.frame
+        return self._wait_for(lambda state: state.data.frame)
 
     @property
     def study(self) -> Study:
@@ -171,6 +170,7 @@ class TableExplorer(Explorer):
 
     def _compute(self, state: State) -> TableResult:
         answer = current_answer(state, self.work)
+        study = current_study(state, self.work)
         comparison = current_comparison(state, self.work)
         predicted = self._new_rows_view.current_predictions(state, self.work)
         outlook = self._outlook(state)
@@ -180,7 +180,7 @@ class TableExplorer(Explorer):
             maxent=answer.maxent,
             sparse=current_sparse(state, self.work),
             worth_collecting=outlook.bits,
-            gaps=class_gaps(current_study(state, self.work)),
+            gaps=gaps_by_class(study.frame, study.target),
             comparison=comparison.scores,
             predictions=None if predicted is None else predicted.frame,
         )

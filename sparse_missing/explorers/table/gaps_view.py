@@ -34,24 +34,15 @@ class GapsView:
         return verdict
 
 
-def class_gaps(study: Study) -> pd.DataFrame:
-    """The share of each column's cells that is missing, (columns x classes)."""
-    return gaps_by_class(_with_target(study), study.target)
-
-
-def _with_target(study: Study) -> pd.DataFrame:
-    return study.table.frame.loc[study.is_labelled, [*study.columns, study.target]]
-
-
 def _describe(study: Study) -> tuple[markup.Markup, str]:
     study.read_classes()
     overall = study.X.isna().mean()
     overall = overall[overall > 0].sort_values(ascending=False, kind="stable")
     if overall.empty:
         return markup.join(), "No cell is missing. “Compare” and “One row” can hide some."
-    by_class = class_gaps(study).loc[overall.index]
+    by_class = gaps_by_class(study.frame, study.target).loc[overall.index]
     by_class = by_class.iloc[:, np.argsort(-by_class.mean().to_numpy(), kind="stable")]
-    patterns = gap_patterns(_with_target(study), study.target)
+    patterns = gap_patterns(study.frame, study.target)
     n_patterns = patterns["pattern"].nunique()
     which = "all" if n_patterns <= _MOST_PATTERNS else f"the {_MOST_PATTERNS} commonest of"
     tables = markup.join(

@@ -13,7 +13,6 @@ from ...plots import coding
 from ...plots.style import BLUE, RED, class_colors
 from ...plots.text import shorten
 from ...runtime.notices import collected_warnings
-from ...tables.removal import hide_cells
 from .. import controls, markup
 from ..base import State
 from ..canvas import Canvas
@@ -106,7 +105,7 @@ def current_answer(state: State, work: Work) -> Answer:
 
 def _answer(fitted: Fitted, place: int, hidden: tuple[Any, ...]) -> Answer:
     whole_row = fitted.plain_rows.iloc[[place]]
-    row = hide_cells(whole_row, whole_row.columns.isin(hidden)[None])
+    row = whole_row.mask(whole_row.columns.isin(hidden)[None])
     with collected_warnings():
         explanation = fitted.maxent.explain(row)
     return Answer(whole_row.astype(object).iloc[0], row, fitted.truths[place], explanation)

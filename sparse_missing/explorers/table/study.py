@@ -52,6 +52,11 @@ class Study:
         if n_unlabelled := (~self.is_labelled).sum():
             self.notes.append(f"Rows with no target: {n_unlabelled:,}. “New rows” predicts them.")
 
+    @property
+    def frame(self) -> pd.DataFrame:
+        """`X` and `y` in one table."""
+        return self.table.frame.loc[self.is_labelled, [*self.columns, self.target]]
+
     def read_classes(self) -> tuple[np.ndarray, np.ndarray]:
         """The classes and each row's place among them, if the target can be learnt."""
         advice = "Pick a column of classes as the target."
@@ -92,8 +97,8 @@ class Fitted:
 
     @cached_property
     def plain_rows(self) -> pd.DataFrame:
-        """The rows with their text in one block, which pandas slices and masks in one step."""
-        text = self.rows.select_dtypes(["string", "category", "object"]).columns
+        """The rows with all text and ticks in one block, which pandas masks in one step."""
+        text = self.rows.select_dtypes(["string", "category", "object", "bool"]).columns
         return self.rows.astype(dict.fromkeys(text, object)).copy()
 
 
