@@ -53,10 +53,10 @@ class Trial(NamedTuple):
         return self.mixture.wave if self.damaged is None else self.damaged
 
 
-def condition_controls(snr_db: int) -> dict[str, Any]:
+def condition_controls(noise: str) -> dict[str, Any]:
     return {
-        "noise": controls.choice("Noise", datasets.NOISES, width="125px"),
-        "snr_db": controls.slider("SNR (dB)", snr_db, _LOWEST_SNR_DB, _HIGHEST_SNR_DB, "225px"),
+        "noise": controls.choice("Noise", datasets.NOISES, noise, width="125px"),
+        "snr_db": controls.slider("SNR (dB)", 10, _LOWEST_SNR_DB, _HIGHEST_SNR_DB, "225px"),
         "damage": controls.choice("Damage", [NO_DAMAGE, *DAMAGES], width="165px"),
         "severity": controls.slider("Severity (%)", 50, 0, 100, "215px"),
     }

@@ -102,7 +102,7 @@ class DigitsExplorer(Explorer):
             "word": controls.choice("Word", "0123456789", "5", "100px"),
             "recording": controls.choice("Recording", range(1, _N_RECORDINGS + 1), width="130px"),
         }
-        conditions = condition_controls(snr_db=10)
+        conditions = condition_controls("babble")
         method = {
             "mask": controls.choice("Mask", [*MASKS, NO_ORACLE], width="150px"),
             "density": controls.density_slider(),

@@ -67,7 +67,7 @@ class RecordingsExplorer(VocabularyEditor):
     """
 
     def __init__(self, source: Corpus | str | os.PathLike | None = None, **values: Any) -> None:
-        conditions = condition_controls(snr_db=10)
+        conditions = condition_controls("train")
         noise_upload = controls.upload("Own noise")
         clip = controls.slider("Test clip", 1, 1, MOST_TESTS, "285px")
         start = controls.slider("From (s)", 0, 0, 0, "270px")

@@ -50,6 +50,7 @@ def test_a_vocabulary_from_uploads_and_the_microphone(open_notebook, tmp_path):
     assert set(speech.read_folder(notebook.folder / "words.zip").labels) == {"एक", "หก", "five"}
 
     notebook.tab("New clip")
+    notebook.expect_status("Give a clip")
     record(notebook, seconds=1.5)
     notebook.expect_status("heard “five”")
 
@@ -57,6 +58,7 @@ def test_a_vocabulary_from_uploads_and_the_microphone(open_notebook, tmp_path):
     long = np.concatenate([speech.mix(spoken(n), car, 30, margin=1).wave for n in (1, 6, 1)])
     write_files(tmp_path, {"long.wav": speech.wav_bytes(long)})
     notebook.tab("Long recording")
+    notebook.expect_status("strung together")
     notebook.upload("Upload a recording", tmp_path / "long.wav")
     notebook.expect_status("long.wav: 3 known words")
 
