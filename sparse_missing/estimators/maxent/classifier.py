@@ -179,7 +179,7 @@ class MaxEntClassifier(TableClassifier):
     def _step_predictor(self) -> Predict:
         if isinstance(self.model_, MarginalModel):
             return replace(self.model_, n_draws=FEW_DRAWS).probabilities
-        return super()._step_predictor()
+        return replace(self.model_, n_donors=FEW_DRAWS).probabilities
 
     def _check_parameters(self) -> None:
         self._check_choice("solver", "lbfgs", "gis")

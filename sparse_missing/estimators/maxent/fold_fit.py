@@ -105,11 +105,13 @@ class FoldFit:
     ) -> None:
         self._bins = bins
         self._rng = rng
-        self._experts = experts
+        self.experts = experts
         basis = additive_basis(bins)
         completed = self._complete(training)
         self._design = BinnedDesign(completed.columns, bins.starts, basis)
-        self._problem = Problem(self._design, completed.labels, len(experts.priors), completed.weights)
+        self._problem = Problem(
+            self._design, completed.labels, len(experts.priors), completed.weights
+        )
         self._held_out = held_out
         self._judges = self._complete(held_out)
         self._judges_design = BinnedDesign(self._judges.columns, bins.starts, basis)
@@ -155,7 +157,7 @@ class FoldFit:
         removed[: len(chosen)] = False
         columns = np.where(removed.T, NO_VALUE, rows.columns)
         gaps = rows.gaps | removed
-        experts = replace(self._experts, models=(model,))
+        experts = replace(self.experts, models=(model,))
         step = experts.block_rows(len(columns), n_draws)
         scores = []
         for first in range(0, len(gaps), step):
@@ -176,7 +178,5 @@ class FoldFit:
         n_copies = np.where(is_incomplete, np.clip(affordable, 1, _MOST_COMPLETIONS), 1)
         originals = self._rng.permutation(np.arange(len(n_copies)).repeat(n_copies))
         copies = rows.take(originals)
-        filled = self._experts.completer.complete_at_random(
-            copies.columns, copies.labels, self._rng
-        )
+        filled = self.experts.completer.complete_at_random(copies.columns, copies.labels, self._rng)
         return replace(copies, columns=filled, weights=copies.weights / n_copies[originals])

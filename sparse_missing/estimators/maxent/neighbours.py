@@ -14,7 +14,7 @@ _LEVEL_DISTANCE = 2.0
 # A vote falls by a factor e over this much squared distance beyond the nearest voter's. It
 # widens with that distance, so that a row far from all others still hears several.
 _LEAST_BANDWIDTH = 0.2
-_BANDWIDTH_PER_DISTANCE = 0.4
+_BANDWIDTH_PER_DISTANCE = 0.25
 # The vote of the class priors, as a share of the nearest voter's.
 _PRIOR_VOTE = 0.2
 # Knots at which a number's information about the class is measured.
@@ -72,7 +72,7 @@ def _relevance(bins: Bins, columns: np.ndarray, ballots: np.ndarray) -> np.ndarr
     # Chance alone gives half a nat for each degree of freedom, which favours many levels.
     n_classes = np.count_nonzero(ballots.any(axis=1))
     by_chance = (np.bincount(owners) - 1) * (n_classes - 1) / 2
-    information = np.maximum(information - _CHANCE * by_chance, 0) + 1
+    # The extra nat keeps noise from being magnified when no column tells anything.
+    information = np.maximum(information - by_chance, 0) + 1
     relevance = information / information.mean() + _LEAST_RELEVANCE
     return relevance / relevance.mean()
-_CHANCE=.5

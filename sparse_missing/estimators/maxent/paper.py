@@ -94,6 +94,7 @@ class PaperModel:
     features: Features
     solution: Solution
     training: TrainingRows
+    n_donors: int = _N_DONORS
 
     @property
     def n_iter(self) -> int:
@@ -147,14 +148,14 @@ class PaperModel:
         return self.solution.weights.probabilities(design, self.features.slack(design)).T
 
     def _average_out(self, codes: np.ndarray, is_unknown: np.ndarray) -> np.ndarray:
-        donors = self.training.codes[self.training.spread(_N_DONORS)]
-        step = max(rows_per_batch(codes.shape[1]) // _N_DONORS, 1)
+        donors = self.training.codes[self.training.spread(self.n_donors)]
+        step = max(rows_per_batch(codes.shape[1]) // self.n_donors, 1)
         means = []
         for first in progress(range(0, len(codes), step), "Averaging unknown categories"):
             rows = slice(first, first + step)
             filled = np.where(is_unknown[rows, None], donors, codes[rows, None])
             drawn = self._probabilities(filled.reshape(-1, codes.shape[1]))
-            means.append(drawn.reshape(len(filled), _N_DONORS, -1).mean(axis=1))
+            means.append(drawn.reshape(len(filled), self.n_donors, -1).mean(axis=1))
         return np.concatenate(means)
 
 

@@ -17,7 +17,7 @@ from ..completion import FEW_DRAWS, N_DRAWS
 from ..copies import Sample
 from ..folds import NEVER_HELD_OUT, deal_folds
 from .fold_fit import BinnedRows, FoldFit, additive_basis, fit_untuned_experts
-from .marginal import PRIOR_WEIGHTS, CompleteModel, MarginalModel
+from .marginal import PRIOR_WEIGHTS, CompleteModel, Experts, MarginalModel
 
 Result = TypeVar("Result")
 
@@ -117,7 +117,10 @@ def fit_marginal_model(
     additive_converged = search.choose_prior()
     n_rounds, rules_converged = search.choose_rounds()
     models = search.models(n_rounds)
-    experts = fit_untuned_experts(bins, rows, n_classes, effort.most_voters(bins), rng)
+    if is_small:
+        experts = fit_untuned_experts(bins, rows, n_classes, effort.most_voters(bins), rng)
+    else:
+        experts = search.first_experts  # fitted to nine tenths, of which they use only a sample
     model = MarginalModel(
         bins=bins,
         experts=replace(experts, models=models),
@@ -164,6 +167,10 @@ class _Search:
             return FoldFit(bins, training, judges, experts, rngs[place])
 
         self._fits = map_threads(start, range(len(held_out)), settings.n_jobs, "Completing rows")
+
+    @property
+    def first_experts(self) -> Experts:
+        return self._fits[0].experts
 
     def choose_prior(self) -> bool:
         """Weaken the prior until the held-out loss rises. Gives whether the best fit converged."""

@@ -13,12 +13,12 @@ from ...runtime.interrupts import check_interrupt
 from .designs import Design
 
 # One mixture for each entry. Small components follow the rows closely, and large ones smooth.
-_ROWS_PER_COMPONENT = (60, 30, 30, 15, 15, 8, 8, 8)
+_ROWS_PER_COMPONENT = (40, 40, 20, 20, 20, 10, 10, 10, 10)
 # EM stops early: the mixtures then differ more, and their average is better.
 _ITERATIONS = 5
 # How many rows a class's distribution takes from the table's, and a component's from its class's.
 _CLASS_PRIOR_ROWS = 2.0
-_COMPONENT_PRIOR_ROWS = 1.0
+_COMPONENT_PRIOR_ROWS = 0.5
 # Keeps every level and component possible.
 _LEAST_COUNT = 1e-3
 # The log-likelihood that rules a component out; minus infinity would make NaN.

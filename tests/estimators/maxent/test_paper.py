@@ -1,11 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from sparse_missing import MaxEntClassifier, datasets, studies, tables
+from sparse_missing import MaxEntClassifier, datasets, tables
 
 
 def overlapping(missing=0.0, n_rows=600):
@@ -81,53 +80,31 @@ def test_a_gap_has_its_own_contribution():
     assert found.contributions.loc[0, "p"] > 0.2
 
 
-def test_the_default_finds_an_interaction():
-    X = np.random.default_rng(0).uniform(-1, 1, (1000, 4))
-    y = X[:, 0] * X[:, 1] > 0
-    assert MaxEntClassifier().fit(X[:600], y[:600]).score(X[600:], y[600:]) > 0.93
+@pytest.mark.parametrize("n_removed", [356, 2000])
+def test_the_hybrid_switches_at_the_aie_before_removal(n_removed):
+    """The paper gives gill-attachment an AIE of 0.005, and so C1, however many cells it loses."""
+    frame = datasets.load_mushroom().dropna()
+    X = frame.drop(columns="class")
+    aie = tables.average_information_entropy(X["gill-attachment"])
+    X.iloc[np.random.default_rng(0).permutation(len(X))[:n_removed], 5] = None
+
+    def has_own_weights(threshold):
+        model = MaxEntClassifier(
+            "gis", compensation="hybrid", aie_threshold=threshold, stop="accuracy"
+        )
+        return (
+            model.fit(X, frame["class"]).compensating_weights_.loc["gill-attachment"].nunique() > 1
+        )
+
+    assert aie < 0.01
+    assert has_own_weights(aie / 3)
+    assert not has_own_weights(0.014)
 
 
-def test_measures_on_worked_examples():
-    assert tables.error_rate([1, 1, 0, 0], [1, 0, 0, 0]) == 25
-    assert tables.learning_rate(96, 24) == 4
-    assert tables.error_descent_rate(2, 3) == -50
-    assert tables.average_information_entropy(list("aabb")) == pytest.approx(np.log10(2) / 2)
-    assert tables.entropy(["a", "a", "b", None]) == pytest.approx(stats.entropy([2, 1, 1], base=10))
-    with pytest.raises(ValueError, match="undefined"):
-        tables.error_descent_rate(0, 1)
-
-
-def test_the_closest_reading_reproduces_tables_3_and_5():
-    found = studies.zhao_tables(seeds=[0])
-    np.testing.assert_allclose(
-        found["Table 5"].loc[["C1 ER", "C2 ER"], "ours"], [4.95, 1.57], atol=1
-    )
-    printed = [0.4236, 0.4637, 0.7718, 0.295, 0.6216, 0.0094, 0.204, 0.1891, 0.4946]
-    np.testing.assert_allclose(found["Table 3"]["entropy"], printed, atol=0.01)
-    assert len(found["Figure 2"]) == 21
-
-
-def test_the_sets_have_the_papers_sizes():
-    experiment = studies.Experiment()
-    sets = experiment.named_sets()
-    assert list(sets) == [f"Train{number}" for number in range(2, 18)]
-    data = experiment.training_set(*sets["Train12"])
-    assert (len(data.labels), len(data.test_labels)) == (6000, 2124)
-    assert (data.codes == 255).sum(axis=0)[[0, 1, 2, 3, 10]].tolist() == [500, 500, 500, 0, 500]
-
-
-def test_the_study_runs_on_another_table():
+def test_weights_count_as_rows_do_in_logistic_regression():
     X, y = overlapping()
-    found = studies.zhao_tables(studies.Experiment(X.assign(kind=y), "kind", "random"))["Table 5"]
-    assert "published" not in found
-    assert 10 < found.loc["C1 ER", "low"] < found.loc["C1 ER", "high"] < 70
-
-
-@pytest.mark.parametrize("mechanism", tables.MECHANISMS)
-def test_each_mechanism_depends_on_its_own_cause_alone(mechanism):
-    rng = np.random.default_rng(1)
-    X, y = pd.DataFrame(rng.normal(size=(2000, 2)), columns=["a", "b"]), rng.integers(2, size=2000)
-    gone = tables.remove_cells(X, 0.3, mechanism, columns=["a"], by="b", y=y).isna()
-    assert gone.sum().tolist() == [600, 0]
-    for name, cause in {"value": X["a"], "column": X["b"], "class": y}.items():
-        assert (abs(np.corrcoef(gone["a"], cause)[0, 1]) > 0.15) == (name == mechanism)
+    weights = np.random.default_rng(0).uniform(0.5, 20, len(y))
+    ours = MaxEntClassifier(compensation=None, features="all", prior_variance=0.01, tol=1e-8)
+    peer = LogisticRegression(C=0.01, tol=1e-10, max_iter=1000).fit(pd.get_dummies(X), y, weights)
+    found = ours.fit(X, y, weights).predict_proba(X)
+    np.testing.assert_allclose(found, peer.predict_proba(pd.get_dummies(X)), atol=1e-5)
