@@ -25,8 +25,6 @@ _KNOTS = 8
 _MOST_COMPONENTS = 500
 # Fewer in a wide table: components times bins, of which several float32 arrays are made.
 _MOST_COMPONENT_BINS = 2_000_000
-# EM's work is rows times components, and more rows than this hardly change the mixtures.
-_MOST_ROWS = 10_000
 # Rows whose posteriors are held at once: a few MB, which stay in the cache.
 BLOCK_ROWS = 1_000
 # Bins of a number, where the model that asks has none of its own.
@@ -49,10 +47,9 @@ class Completer:
     ) -> None:
         self._bins = bins
         basis, owners = hats(bins, _KNOTS)
-        rows, row_weights = _stratified_sample(labels, weights, rng)
-        counts = BinnedDesign(columns.take(rows, axis=1), bins.starts, basis)
+        counts = BinnedDesign(columns, bins.starts, basis)
         most_components = int(np.clip(_MOST_COMPONENT_BINS // bins.size, 1, _MOST_COMPONENTS))
-        mixtures = fit_mixtures(counts, owners, labels[rows], row_weights, most_components, rng)
+        mixtures = fit_mixtures(counts, owners, labels, weights, most_components, rng)
         self._mixtures = mixtures
         self._log_likelihoods = BinTable(basis @ np.log(mixtures.levels), bins.starts)
         is_of_class = mixtures.labels == np.arange(n_classes)[:, None]
@@ -115,21 +112,6 @@ class Completer:
         posterior *= probabilities.T[labels] / self.class_probabilities(posterior)[labels]
         codes = self.fill(columns, self.pick(posterior, N_DRAWS)).T
         return self._bins.centres[codes + self._bins.starts[:-1]].reshape(len(values), N_DRAWS, -1)
-
-
-def _stratified_sample(
-    labels: np.ndarray, weights: np.ndarray, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """About `_MOST_ROWS` rows, from every class, and weights that keep the classes' shares."""
-    if len(labels) <= _MOST_ROWS:
-        return np.arange(len(labels)), weights
-    class_sizes = np.bincount(labels)
-    kept_share = _MOST_ROWS / len(labels)
-    # A small class is kept whole, up to an equal share of a tenth of the sample.
-    chances = np.clip(_MOST_ROWS / (10 * len(class_sizes)) / class_sizes[labels], kept_share, 1)
-    is_kept = rng.random(len(labels)) < chances
-    is_kept[np.unique(labels, return_index=True)[1]] = True
-    return np.flatnonzero(is_kept), (weights * kept_share / chances)[is_kept]
 
 
 def _draw_stock(chances: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:

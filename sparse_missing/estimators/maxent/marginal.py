@@ -30,9 +30,8 @@ PRIOR_WEIGHTS = np.array(
         [0.85, 1.0],  # the class priors
     ]
 )
-# No one expert can rule a class out. The mixtures are the more overconfident.
-_LEAST_MAXENT_PROBABILITY = 1e-5
-_LEAST_MIXTURE_PROBABILITY = 1e-4
+# No one expert can rule a class out.
+_LEAST_PROBABILITY = 1e-6
 # Cells and scores of the completions that one thread holds at once: a few MB.
 _BLOCK_NUMBERS = 2_000_000
 
@@ -77,9 +76,9 @@ class Experts:
         log_priors = np.log(self.priors)[:, None]
         by_naive_bayes = softmax(self.naive_bayes.sums(columns) + log_priors, axis=0)
         scores = [
-            np.log(by_maxent + _LEAST_MAXENT_PROBABILITY) - log_priors,
-            np.log(by_mixtures + _LEAST_MIXTURE_PROBABILITY) - log_priors,
-            np.log(by_naive_bayes + _LEAST_MIXTURE_PROBABILITY) - log_priors,
+            np.log(by_maxent + _LEAST_PROBABILITY) - log_priors,
+            np.log(by_mixtures + _LEAST_PROBABILITY) - log_priors,
+            np.log(by_naive_bayes + _LEAST_PROBABILITY) - log_priors,
             np.log(self.neighbours.probabilities(columns)) - log_priors,
             self.gap_evidence.scores(gaps, columns.T != NO_VALUE),
             np.broadcast_to(log_priors, by_maxent.shape),

@@ -120,7 +120,7 @@ def fit_marginal_model(
     if is_small:
         experts = fit_untuned_experts(bins, rows, n_classes, effort.most_voters(bins), rng)
     else:
-        experts = search.first_experts  # fitted to nine tenths, of which they use only a sample
+        experts = search.first_experts  # a tenth more rows would hardly change them
     model = MarginalModel(
         bins=bins,
         experts=replace(experts, models=models),

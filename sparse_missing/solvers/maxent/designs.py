@@ -79,5 +79,8 @@ class BinnedDesign:
     def totals(self, amounts: np.ndarray) -> np.ndarray:
         return self.basis.T @ tally(self.columns, self.starts, amounts)
 
+    def take(self, rows: np.ndarray) -> "BinnedDesign":
+        return BinnedDesign(self.columns.take(rows, axis=1), self.starts, self.basis)
+
     def squared(self) -> "BinnedDesign":
         return BinnedDesign(self.columns, self.starts, self.basis.power(2))

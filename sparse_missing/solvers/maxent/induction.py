@@ -14,10 +14,11 @@ from .splits import N_GRADIENTS, choose_tests
 
 # The share of a Newton step that each tree takes.
 _STEP = 0.3
-# Added to a leaf's curvature: a Gaussian prior on its weight.
-_PRIOR_CURVATURE = 1.0
+# Added to a leaf's curvature, as a Gaussian prior on its weight: one for this many of the tree's
+# rows, and at least one. A tree on many rows tries many cuts, and finds more by chance.
+_ROWS_PER_PRIOR_CURVATURE = 1_000
 # A tree sees up to this many rows, or this share of a larger table.
-_TREE_ROWS = 6_000
+_TREE_ROWS = 8_000
 _TREE_SHARE = 0.2
 # With many classes it sees fewer, so that their probabilities take at most 8 MB.
 _MOST_PROBABILITIES = 2_000_000
@@ -70,7 +71,8 @@ class Inducer:
         seen_leaves = leaves[:, rows]
         leaf_gradients = tally(seen_leaves, _ONE_TREE, gradients)
         leaf_curvatures = tally(seen_leaves, _ONE_TREE, curvatures)
-        weights = _STEP * leaf_gradients / (leaf_curvatures + _PRIOR_CURVATURE)
+        prior_curvature = max(len(rows) / _ROWS_PER_PRIOR_CURVATURE, 1)
+        weights = _STEP * leaf_gradients / (leaf_curvatures + prior_curvature)
         self._scores += weights.T.take(leaves[0], axis=1)
         return Tree(tests, weights)
 

@@ -10,7 +10,9 @@ OWNERS = np.repeat(np.arange(4), 2)
 
 
 def counts(columns):
-    return BinnedDesign(np.array(columns), np.arange(0, 9, 2), sparse.eye_array(8, format="csr"))
+    return BinnedDesign(
+        np.array(columns), np.arange(0, 9, 2), sparse.eye_array(8, dtype=np.float32, format="csr")
+    )
 
 
 @pytest.fixture(scope="module")
