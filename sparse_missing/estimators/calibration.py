@@ -64,11 +64,6 @@ class Calibration:
         """(n_rows, n_classes)"""
         return softmax(_weighted_sum(self.weights, scores, _ends(missing)), axis=0).T
 
-    __call__ = probabilities
-
-
-Pool = Calibration
-
 
 def _ends(missing: np.ndarray) -> np.ndarray:
     """(2, n_rows): how near each row is to a complete one, and to an empty one."""

@@ -1,5 +1,7 @@
 """Weights, groups, copies, failed fits, and what `fit` warns of."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -83,11 +85,10 @@ def test_a_refit_that_raises_leaves_the_old_model_whole(model):
     np.testing.assert_array_equal(model.predict(NEW[:20]), expected)
 
 
-def test_a_refit_that_raises_leaves_the_old_imputer_whole(monkeypatch):
+def test_a_refit_that_raises_leaves_the_old_imputer_whole():
     imputer = SparseImputer().fit(X)
     expected = imputer.transform(NEW[:20])
-    monkeypatch.setattr("warnings.warn", lambda *_, **__: 1 / 0)  # after the columns are learnt
-    with pytest.raises(ZeroDivisionError):
+    with warnings.catch_warnings(action="error"), pytest.raises(LeftOutWarning):
         imputer.fit(X.assign(patient_id=range(len(X)))[["patient_id", "b", "a"]])
     pd.testing.assert_frame_equal(imputer.transform(NEW[:20]), expected)
 

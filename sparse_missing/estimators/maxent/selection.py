@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 # Of a weight's Gaussian prior, from strong to weak in steps of about four.
 _VARIANCES = (0.01, 0.04, 0.15, 0.6, 2.5, 10.0, 40.0)
 # A weaker prior must lower the held-out loss by this share: rules do better from a smoother start.
-_LEAST_GAIN = 0.05
+_LEAST_PRIOR_GAIN = 0.05
 # L-BFGS stops well inside the weights' statistical error. Each prior starts from the last one's.
 _TOLERANCE = 2e-3
 _MOST_ITERATIONS = 60
@@ -33,13 +33,20 @@ _MOST_PROBABILITIES = 50_000_000
 _FEWEST_ITERATIONS = 8
 TREES_PER_ROUND = 10
 _MOST_ROUNDS = 18
-# Rounds without a better held-out loss, after which no more are tried.
+# No more rounds are tried once the last two together have lowered the held-out loss by less than
+# this share of it, or by less than this many nats, which is no evidence at all.
 _PATIENCE = 2
+_LEAST_RULES_GAIN = 0.003
+_LEAST_NATS = 0.5
+# With fewer cells and class scores, threads spend longer waiting for the interpreter than working.
+_FEWEST_THREADED_NUMBERS = 15_000
 # A number gets up to 64 bins; in a wide table fewer, to keep the total near this.
 _TOTAL_BINS = 10_000
 _BINS_RANGE = (8, 64)
 # Held-out rows that calibrate: plenty for a dozen weights.
 _CALIBRATION_ROWS = 2_000
+# Fewer with many classes, as each row has a score for every class from every expert.
+_CALIBRATION_SCORES = 500_000
 # Voters times bins: the neighbours keep 4 bytes for each.
 _MOST_VOTER_BINS = 3_000_000
 # Training rows that are kept, to measure the history on.
@@ -94,7 +101,7 @@ class MarginalFit:
             model = self.model.with_first_trees(n_rounds * TREES_PER_ROUND)
             probabilities = model.predict_binned(rows.columns, rows.gaps).T
             excess = problem.expect(probabilities - problem.truth())
-            history.append(problem.judge(probabilities, excess.largest()))
+            history.append(Iteration(*problem.judge(probabilities), excess.largest()))
         return history
 
 
@@ -135,6 +142,13 @@ def fit_marginal_model(
     )
 
 
+def _has_stalled(losses: list[float]) -> bool:
+    if len(losses) <= _PATIENCE:
+        return False
+    before = min(losses[:-_PATIENCE])
+    return before - min(losses[-_PATIENCE:]) < max(_LEAST_RULES_GAIN * before, _LEAST_NATS)
+
+
 class _Search:
     """The folds' fits take each step together, and their summed held-out loss decides on it."""
 
@@ -150,6 +164,8 @@ class _Search:
         self._settings = settings
         self._n_draws = effort.n_draws
         n_classes = rows.labels.max() + 1
+        n_numbers = len(folds) * (len(rows.columns) + n_classes)
+        self._n_jobs = settings.n_jobs if n_numbers >= _FEWEST_THREADED_NUMBERS else 1
         affordable = _MOST_PROBABILITIES // (len(folds) * n_classes)
         self._max_iter = settings.max_iter or int(
             np.clip(affordable, _FEWEST_ITERATIONS, _MOST_ITERATIONS)
@@ -166,7 +182,7 @@ class _Search:
             experts = fit_untuned_experts(bins, training, n_classes, most_voters, rngs[place])
             return FoldFit(bins, training, judges, experts, rngs[place])
 
-        self._fits = map_threads(start, range(len(held_out)), settings.n_jobs, "Completing rows")
+        self._fits = map_threads(start, range(len(held_out)), self._n_jobs, "Completing rows")
 
     @property
     def first_experts(self) -> Experts:
@@ -181,8 +197,8 @@ class _Search:
         best: dict[FoldFit, Solution] = {}
         for variance in progress(_VARIANCES if given is None else (given,), "Choosing the prior"):
             solutions = self._fit_additive(variance)
-            loss = sum(self._each(FoldFit.held_out_loss))
-            if loss > (1 - _LEAST_GAIN) * best_loss:
+            loss = sum(fit.held_out_loss() for fit in self._fits)
+            if loss > (1 - _LEAST_PRIOR_GAIN) * best_loss:
                 break
             best_loss = loss
             best = dict(zip(self._fits, solutions, strict=True))
@@ -198,10 +214,10 @@ class _Search:
 
         # The additive fit is the first iteration.
         most_rounds = _MOST_ROUNDS if self._settings.max_iter is None else self._max_iter - 1
-        losses = [sum(self._each(FoldFit.held_out_loss))]
+        losses = [sum(fit.held_out_loss() for fit in self._fits)]
         for _ in progress(range(most_rounds), "Inducing rules"):
             losses.append(sum(self._each(loss_after_round)))
-            if np.argmin(losses) < len(losses) - _PATIENCE:
+            if _has_stalled(losses):
                 return int(np.argmin(losses)), True
         return int(np.argmin(losses)), False
 
@@ -213,7 +229,8 @@ class _Search:
         if not self._has_judges:
             return calibration
         model_of = dict(zip(self._fits, models, strict=True))
-        most_rows = _CALIBRATION_ROWS // len(models)
+        n_classes = len(self.first_experts.priors)
+        most_rows = min(_CALIBRATION_ROWS, _CALIBRATION_SCORES // n_classes) // len(models)
         parts = self._each(lambda fit: fit.score_held_out(model_of[fit], most_rows, self._n_draws))
         return calibration.fit(
             scores=np.dstack([part.scores for part in parts]),
@@ -227,4 +244,4 @@ class _Search:
         return self._each(lambda fit: fit.fit_additive(variance, self._max_iter, tol))
 
     def _each(self, step: Callable[[FoldFit], Result]) -> list[Result]:
-        return map_threads(step, self._fits, self._settings.n_jobs, "Fitting the folds")
+        return map_threads(step, self._fits, self._n_jobs, "Fitting the folds")

@@ -28,7 +28,7 @@ def gis(problem: Problem, k: int, max_iter: int, tol: float | None) -> Solution:
         excess = Expectations(
             expected.features - empirical.features, expected.slack - empirical.slack
         )
-        history.append(problem.judge(probabilities, excess.largest()))
+        history.append(Iteration(*problem.judge(probabilities), excess.largest()))
         has_ended = _accuracy_stalled(history) if tol is None else excess.largest() < tol
         if has_ended:
             return Solution(weights, history, converged=True)

@@ -47,16 +47,16 @@ def lbfgs(
     """Maximise the log-likelihood less |weights|^2 / (2 * variance). The bias is free."""
     precision = 1 / (variance * problem.row_weights.sum())
     coordinates = _Coordinates(problem, precision)
-    truth = problem.truth()
     evaluations: list[Iteration] = []
     history: list[Iteration] = []
 
     def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
         weights = coordinates.weights(point)
         probabilities = problem.probabilities(weights)
-        errors = probabilities - truth
+        fit = problem.judge(probabilities)
+        errors = problem.subtract_truth(probabilities)
         excess = problem.expect(errors)
-        evaluations.append(problem.judge(probabilities, excess.largest()))
+        evaluations.append(Iteration(*fit, excess.largest()))
         size = np.square(weights.features, dtype=float).sum() + weights.slack**2
         by_weight = Weights(
             features=excess.features + precision * weights.features,

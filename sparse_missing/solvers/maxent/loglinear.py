@@ -87,14 +87,16 @@ class Problem:
         slack = 0.0 if self.slack is None else float(np.vdot(mass, self.slack))
         return Expectations(self.design.totals(mass) * self.allowed, slack)
 
-    def judge(self, probabilities: np.ndarray, expectation_error: float) -> Iteration:
+    def subtract_truth(self, probabilities: np.ndarray) -> np.ndarray:
+        """In place, as with many classes each such array is large."""
+        probabilities[self.labels, np.arange(len(self.labels))] -= 1
+        return probabilities
+
+    def judge(self, probabilities: np.ndarray) -> tuple[float, float]:
+        """Accuracy and mean log-likelihood."""
         n_rows = len(self.labels)
         of_truth = probabilities.take(self.labels * n_rows + np.arange(n_rows))
         is_right = of_truth >= probabilities.max(axis=0)
         logs = np.log(of_truth + np.finfo(of_truth.dtype).tiny, dtype=float)
         total = self.row_weights.sum()
-        return Iteration(
-            accuracy=float(is_right @ self.row_weights / total),
-            log_likelihood=float(logs @ self.row_weights / total),
-            expectation_error=expectation_error,
-        )
+        return float(is_right @ self.row_weights / total), float(logs @ self.row_weights / total)
