@@ -21,7 +21,7 @@ from sparse_missing.tables import remove_cells
 HIDDEN_SHARE = 0.2  # of all cells, for the error
 MISSING_SHARE = 0.4  # of one column, for the coverage
 N_ROWS = 300  # in one simulated study
-N_STUDIES = 200  # a coverage near 95% then has a standard error of 1.5 points
+N_STUDIES = 100  # for each table; a coverage near 95% then has a standard error of 2 points
 N_IMPUTATIONS = 10
 
 

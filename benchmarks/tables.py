@@ -23,6 +23,7 @@ Tables = dict[str, pd.DataFrame]
 OURS = {"MaxEntClassifier": MaxEntClassifier, "SparseClassifier": SparseClassifier}
 MOST_ROWS = 4000  # of a table with interactions, so that the peers finish
 BOOSTING_ROUNDS = 300  # CatBoost's default of 1,000 costs three times as much
+BOOSTING_BINS = 64  # for each number; the default of 254 is also much slower
 HIDDEN_SHARE = 0.8  # of the cells, before any is collected
 N_COLLECTED = 3
 MOST_COLLECTING_ROWS = 150
@@ -56,7 +57,11 @@ def peers() -> dict[str, Any]:
 
     lightgbm = LGBMClassifier(random_state=0, n_jobs=1, verbose=-1)
     catboost = CatBoostClassifier(
-        BOOSTING_ROUNDS, thread_count=1, logging_level="Silent", allow_writing_files=False
+        BOOSTING_ROUNDS,
+        border_count=BOOSTING_BINS,
+        thread_count=1,
+        logging_level="Silent",
+        allow_writing_files=False,
     )
     return usual_picks() | {
         "LightGBM": lightgbm,

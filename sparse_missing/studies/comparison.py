@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import joblib
@@ -24,9 +23,7 @@ from ..tables.removal import remove_cells
 from .peers import usual_picks
 from .runner import Cache, run_cells
 from .scoring import score_rows
-from .splits import Split, dealt_splits, given_splits
-
-_TOO_SMALL = "compare needs 2 folds, 2 classes, a class with 2 rows and a column that varies."
+from .splits import Split, make_splits
 
 
 class Removal(NamedTuple):
@@ -212,18 +209,13 @@ def _read_table(
     X = all_rows[labelled].reset_index(drop=True)
     encoder, cells = fit_encoder(X, groups=groups)
     if len(classes) < 2 or not len(encoder.used):
-        raise ValueError(_TOO_SMALL)
+        raise ValueError("compare needs 2 classes, and a column that varies.")
     if not labelled.all():
         warn(f"Left out {(~labelled).sum()} rows that have no label.", LeftOutWarning)
     for notice in encoder.notices:
         warn(notice, LeftOutWarning)
     units = find_units(cells, labels, groups)
-    if isinstance(folds, Integral):
-        splits = dealt_splits(labels, units, folds, seed)
-        if len(splits) < 2:
-            raise ValueError(f"{_TOO_SMALL} Copies of a row, and a group's rows, count as one.")
-    elif not (splits := given_splits(folds, all_rows, labelled, labels, units)):
-        raise ValueError(f"{folds} gave no fold with labelled rows to both train and test on.")
+    splits = make_splits(folds, all_rows, labelled, labels, units, seed)
     if not keep_all:
         X = X.iloc[:, encoder.used]
     table = _Table(X, classes[labels], classes, groups, units, splits)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,15 +40,17 @@ class SparseEstimator(TableEstimator):
             return candidates
         return [replace(settings, sparsity=float(self.sparsity)) for settings in candidates]
 
-    def _read_soft_mask(
-        self, table: Table, cells: Cells, weights: ArrayLike | None
-    ) -> np.ndarray | None:
+    def _read_weighted(
+        self, X: Any, weights: ArrayLike | None
+    ) -> tuple[Table, Cells, np.ndarray | None]:
+        """The table, its cells and their soft mask. A cell of weight zero has no value."""
+        table, cells = self._read(X)
         if weights is None:
-            return None
+            return table, cells, None
         soft_mask = self._by_cell(table, weights, "weights")
         is_usable = (soft_mask >= 0) & np.isfinite(soft_mask)
         self._refuse(~is_usable & ~np.isnan(cells.values), "weights is negative or not finite")
-        return soft_mask
+        return table, Cells(np.where(soft_mask == 0, np.nan, cells.values), cells.gaps), soft_mask
 
     def _read_bounds(self, table: Table, upper: ArrayLike | None) -> np.ndarray | None:
         """NaN where there is no bound. Levels have no order, so a category gets none."""

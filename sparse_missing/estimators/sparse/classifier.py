@@ -142,8 +142,7 @@ class SparseClassifier(TableClassifier, SparseEstimator):
         self, X: Any, *, weights: ArrayLike | None = None, upper: ArrayLike | None = None
     ) -> np.ndarray:
         """`weights` is a soft mask and `upper` bounds the missing cells; both are shaped like X."""
-        table, cells = self._read(X)
-        soft_mask = self._read_soft_mask(table, cells, weights)
+        table, cells, soft_mask = self._read_weighted(X, weights)
         bounds = self._read_bounds(table, upper)
         found = self.model_.probabilities(cells, soft_mask, bounds) if self.model_ else None
         return self._weigh(cells, found)
@@ -171,13 +170,10 @@ class SparseClassifier(TableClassifier, SparseEstimator):
         """
         if sparsity is not None and not 0 <= sparsity <= 1:
             raise ValueError(f"sparsity must be from 0 to 1, not {sparsity!r}.")
-        table, cells = self._read(X)
+        table, cells, soft_mask = self._read_weighted(X, weights)
         if self.model_ is None:
             raise ValueError(f"There is nothing to explain: no column is usable. {self.left_out_}")
-        by_cell = {
-            "weights": self._read_soft_mask(table, cells, weights),
-            "upper": self._read_bounds(table, upper),
-        }
+        by_cell = {"weights": soft_mask, "upper": self._read_bounds(table, upper)}
         coder = self.model_.coder
         coefs, probabilities, reconstructions, residuals = [], [], [], []
         for coded in coder.code(cells.values, **by_cell, sparsity=sparsity):

@@ -86,15 +86,13 @@ class Coder:
         upper: np.ndarray | None,
         settings: Settings,
     ) -> CodedRows:
-        is_missing = np.isnan(values)
         if weights is not None:
-            is_missing |= weights == 0
             weights = self.feature_map.weights(weights)
         if upper is not None:
             upper = self.feature_map.features(upper)
         features = self.feature_map.features(values)
         coef, alpha = self._solve(features, weights, upper, settings)
-        return CodedRows(features, weights, upper, is_missing.mean(axis=1), coef, alpha)
+        return CodedRows(features, weights, upper, np.isnan(values).mean(axis=1), coef, alpha)
 
     def _solve(
         self,

@@ -64,16 +64,13 @@ class ChainedEquations:
         lowest, highest = _hard_limits(values[:n_training], columns)
         self._lowest = self._standardise(lowest)
         self._highest = self._standardise(highest)
-        self._start = self._one_hot.expand(self._standardise(columns.clip(start)))
-        self._predictors = {
-            column: self._choose_predictors(column)
-            for column in np.flatnonzero(self._gaps.any(axis=0)).tolist()
-            if not self._gaps[:n_training, column].all()
-        }
+        features = self._one_hot.expand(self._standardise(columns.clip(start)))
+        self._start = np.asfortranarray(features)  # it is read and written by column
+        self._predictors = self._choose_predictors()
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         """One completion of the rows after the training rows."""
-        features = self._start.copy()
+        features = self._start.copy(order="F")
         # The Bayesian bootstrap: how common each donor's kind is, is itself in doubt.
         donor_weights = rng.exponential(size=self._n_training)
         for _ in range(_SWEEPS if len(self._predictors) > 1 else 1):
@@ -85,16 +82,20 @@ class ChainedEquations:
     def _standardise(self, values: np.ndarray) -> np.ndarray:
         return (values - self._centres) / self._spreads
 
-    def _choose_predictors(self, column: int) -> np.ndarray:
-        """The other features that go most with the column, or with its gaps."""
-        training = self._start[: self._n_training]
-        is_own = self._one_hot.columns == column
-        gaps = self._gaps[: self._n_training, column]
-        with_values = _correlations(training[~gaps], training[~gaps][:, is_own]).max(axis=1)
-        with_gaps = _correlations(self._start, self._gaps[:, [column]].astype(float))[:, 0]
-        ranked = np.argsort(-np.maximum(with_values, with_gaps), kind="stable")
-        most = min(_MOST_PREDICTORS, (~gaps).sum() // _ROWS_PER_PREDICTOR)
-        return ranked[~is_own[ranked]][:most]
+    def _choose_predictors(self) -> dict[int, np.ndarray]:
+        """For each column to draw, the other features that go most with it, or with its gaps."""
+        directions = _unit_deviations(self._start)
+        n_known = (~self._gaps[: self._n_training]).sum(axis=0)
+        predictors = {}
+        for column in np.flatnonzero(self._gaps.any(axis=0) & (n_known > 0)).tolist():
+            check_interrupt()
+            is_own = self._one_hot.columns == column
+            own = np.hstack([directions[:, is_own], _unit_deviations(self._gaps[:, [column]])])
+            correlations = abs(directions.T @ own).max(axis=1)
+            ranked = np.argsort(-correlations, kind="stable")
+            most = min(_MOST_PREDICTORS, n_known[column] // _ROWS_PER_PREDICTOR)
+            predictors[column] = ranked[~is_own[ranked]][:most]
+        return predictors
 
     def _redraw(
         self, features: np.ndarray, column: int, donor_weights: np.ndarray, rng: np.random.Generator
@@ -156,9 +157,8 @@ def _hard_limits(values: np.ndarray, columns: Columns) -> tuple[np.ndarray, np.n
     )
 
 
-def _correlations(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """The size of each left column's correlation with each right one; zero for a constant."""
-    left = left - left.mean(axis=0)
-    right = right - right.mean(axis=0)
-    norms = np.outer(np.linalg.norm(left, axis=0), np.linalg.norm(right, axis=0))
-    return abs(left.T @ right) / np.where(norms > 0, norms, 1)
+def _unit_deviations(values: np.ndarray) -> np.ndarray:
+    """Columns whose products are correlations. A constant one is zero."""
+    deviations = values - values.mean(axis=0)
+    norms = np.linalg.norm(deviations, axis=0)
+    return deviations / np.where(norms > 0, norms, 1)

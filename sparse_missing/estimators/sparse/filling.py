@@ -10,7 +10,6 @@ from ...runtime.progress import progress
 from ..copies import Sample
 from ..folds import NEVER_HELD_OUT, deal_folds
 from .coding import Coder
-from .features import OneHot
 from .scaling import StandardScores
 from .settings import Settings, Trial, make_trials, select_settings
 
@@ -34,14 +33,17 @@ class Columns:
 
     @classmethod
     def describe(cls, values: np.ndarray, n_levels: np.ndarray) -> "Columns":
-        one_hot = OneHot(n_levels)
-        scores = StandardScores(one_hot.expand(values))
+        scores = StandardScores(values)
+        usual = scores.means.copy()
+        for place in np.flatnonzero(n_levels):
+            levels = values[:, place]
+            usual[place] = np.bincount(levels[~np.isnan(levels)].astype(np.intp)).argmax()
         return cls(
             n_levels=n_levels,
-            low=np.where(one_hot.is_number, scores.low[one_hot.starts], 0),
-            high=np.where(one_hot.is_number, scores.high[one_hot.starts], n_levels - 1),
-            usual=one_hot.collapse(scores.means[None])[0],
-            deviations=scores.deviations[one_hot.starts],
+            low=np.where(n_levels == 0, scores.low, 0),
+            high=np.where(n_levels == 0, scores.high, n_levels - 1),
+            usual=usual,
+            deviations=scores.deviations,
         )
 
     def clip(self, values: np.ndarray) -> np.ndarray:
@@ -82,12 +84,11 @@ class _HeldOutError(NamedTuple):
 
 def fit_filler(
     exemplars: Sample,
-    n_levels: np.ndarray,
+    columns: Columns,
     candidates: Sequence[Settings],
     rng: np.random.Generator,
     n_jobs: int | None,
 ) -> Filler:
-    columns = Columns.describe(exemplars.cells.values, n_levels)
     settings = candidates[0]
     if len(candidates) > 1:
         trials = make_trials(exemplars, _HELD_OUT_ROWS, _MOST_REMOVED, rng)

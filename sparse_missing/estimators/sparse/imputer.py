@@ -15,13 +15,14 @@ from ..copies import Sample, find_units
 from .base import SparseEstimator
 from .draws import ChainedEquations
 from .exemplars import draw_exemplars
-from .filling import fit_filler
+from .filling import Columns, fit_filler
 from .settings import Settings
 
 # Chosen on tables other than the benchmark's. Linear scales make a fill a mean, not a median.
 _DEFAULTS = (
-    Settings("vote", "standard scores", sparsity=0.05, ridge=1.5),
-    Settings("vote", "standard scores", sparsity=0.03, ridge=0.2),
+    Settings("vote", "standard scores", sparsity=0.02, ridge=1.0),
+    Settings("vote", "standard scores", sparsity=0.02, ridge=3.0),
+    Settings("vote", "standard scores", sparsity=0.02, ridge=0.2),
     Settings("residual", "range", sparsity=0.01),
 )
 
@@ -76,9 +77,8 @@ class SparseImputer(OneToOneFeatureMixin, TransformerMixin, SparseEstimator):
         settings = candidates[0]
         self.model_ = None
         if len(self.encoder_.used):
-            self.model_ = fit_filler(
-                exemplars, self.encoder_.n_levels, candidates, rng, self.n_jobs
-            )
+            columns = Columns.describe(cells.values, self.encoder_.n_levels)
+            self.model_ = fit_filler(exemplars, columns, candidates, rng, self.n_jobs)
             settings = self.model_.coder.settings
         self.exemplar_values_ = exemplars.cells.values
         self.rule_ = settings.rule

@@ -143,3 +143,7 @@ def test_a_bad_setting_is_named(setting):
 def test_a_bad_option_is_named(model, option):
     with pytest.raises(ValueError, match=next(iter(option))):
         model.explain(ROWS, **option)
+
+
+def test_a_row_of_no_weight_gets_the_priors(model):
+    np.testing.assert_allclose(model.predict_proba(ROWS, weights=0)[0], model.class_prior_)

@@ -119,3 +119,8 @@ def test_repeated_rows_show_how_common_a_value_is():
     shares = [(table["smoker"][:1000] == "yes").mean() for table in imputer.sample(X, 10)]
     assert np.mean(shares) == pytest.approx(0.25, abs=0.04)
     assert np.std(shares) < 0.05
+
+
+def test_a_column_that_no_exemplar_has_is_filled_within_its_range():
+    X = BIRDS.assign(rare=[5.5, 7.5] + [np.nan] * (len(BIRDS) - 2))
+    assert SparseImputer(max_exemplars=10).fit_transform(X)["rare"].between(5.5, 7.5).all()

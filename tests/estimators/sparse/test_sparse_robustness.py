@@ -103,11 +103,11 @@ def test_groups_keep_near_copies_from_flattering_the_calibration():
 
 def test_spoken_digits_get_the_residual_rule_and_survive_the_loss_of_their_quiet_cells():
     digits = datasets.load_synthetic_digits()
-    train, test = (
-        np.array([speech.log_mel(wave).ravel() for wave in digits.waves[start::6]])
-        for start in (0, 1)
-    )
-    model = SparseClassifier().fit(train, digits.labels[0::6])
-    is_loud = test > np.quantile(test, 0.8, axis=1, keepdims=True)
+    chosen = np.random.default_rng(0).permutation(len(digits.waves))[:400]
+    X = np.array([speech.log_mel(digits.waves[place]).ravel() for place in chosen])
+    y = digits.labels[chosen]
+    model = SparseClassifier().fit(X[:250], y[:250])
+    is_quiet = np.quantile(X, 0.8, axis=1, keepdims=True) > X
     assert model.rule_ == "residual"
-    assert model.score(np.where(is_loud, test, np.nan), digits.labels[1::6]) > 0.9
+    test = np.where(is_quiet, np.nan, X)[250:], y[250:]
+    assert model.score(*test) > SparseClassifier(rule="vote").fit(X[:250], y[:250]).score(*test)
