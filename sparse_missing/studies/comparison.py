@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import joblib
 import numpy as np
@@ -19,55 +19,10 @@ from ..runtime.interrupts import check_interrupt
 from ..runtime.notices import collected_warnings, warn
 from ..tables.encoding import split_target
 from ..tables.fitting import fit_encoder
-from ..tables.removal import remove_cells
+from .held_out import OutOfFold, Removal
 from .peers import usual_picks
 from .runner import Cache, run_cells
-from .scoring import score_rows
 from .splits import Split, make_splits
-
-
-class Removal(NamedTuple):
-    mechanism: str
-    rate: float
-
-
-@dataclass(frozen=True)
-class OutOfFold:
-    """What each method said of each row while that row was held out.
-
-    Rows are in the frame's order. One that a splitter tests several times is there as often.
-    """
-
-    truth: pd.Series
-    classes: np.ndarray
-    units: np.ndarray
-    """Rows with the same number are copies, or of one group."""
-    answers: dict[tuple[str, Removal], np.ndarray]
-    ungraded: frozenset[str]
-    """The methods that have no `predict_proba`. Their probabilities are 0 and 1."""
-
-    def probabilities(
-        self, method: str, removed: float = 0, mechanism: str | None = None
-    ) -> pd.DataFrame:
-        """(rows x classes), aligned with `truth`. The default mechanism is the first compared."""
-        for (name, removal), answer in self.answers.items():
-            if (name, removal.rate) == (method, removed) and mechanism in (None, removal.mechanism):
-                return pd.DataFrame(answer, self.truth.index, self.classes)
-        compared = [(name, removal.rate, removal.mechanism) for name, removal in self.answers]
-        raise ValueError(
-            f"{(method, removed, mechanism)} was not compared; these were: {compared}."
-        )
-
-    def scores(self) -> pd.DataFrame:
-        """The table that `compare` returns."""
-        labels = pd.Index(self.classes).get_indexer(self.truth)
-        rows = [
-            {"method": method, "mechanism": removal.mechanism, "removed": removal.rate}
-            | score_rows(labels, answer, self.units, is_graded=method not in self.ungraded)
-            | {"rows": len(labels)}
-            for (method, removal), answer in self.answers.items()
-        ]
-        return pd.DataFrame(rows)
 
 
 @dataclass(frozen=True)
@@ -165,7 +120,7 @@ def out_of_fold(
     removals = [Removal(mechanism, rate) for mechanism in mechanisms for rate in rates]
     training = Removal(training_mechanism, training_rate)
     for removal in [*removals, training]:  # fail before the long work
-        _remove(table.X.iloc[:1], table.y[:1], removal, seed)
+        removal.apply(table.X.iloc[:1], table.y[:1], seed)
     n_splits = len(table.splits)
     cells = [(name, fold, removals, training, seed) for name in models for fold in range(n_splits)]
     has_usual_picks = estimators is None
@@ -183,8 +138,8 @@ def out_of_fold(
     order = np.argsort(tested, kind="stable")
     answers = {}
     for place, name in enumerate(models):
-        own = np.concatenate(results[place * n_splits : (place + 1) * n_splits], axis=1)
-        for removal, answer in zip(removals, own, strict=True):
+        by_fold = results[place * n_splits : (place + 1) * n_splits]
+        for removal, answer in zip(removals, np.concatenate(by_fold, axis=1), strict=True):
             answers[name, removal] = answer[order]
     rows = tested[order]
     return OutOfFold(
@@ -243,10 +198,6 @@ def _choose_models(
     return {name: models[name] for name in names}
 
 
-def _remove(X: pd.DataFrame, y: np.ndarray, removal: Removal, seed: Any) -> pd.DataFrame:
-    return remove_cells(X, removal.rate, removal.mechanism, y=y, seed=seed)
-
-
 def _predict_fold(
     shared: tuple[dict[str, Any], _Table],
     name: str,
@@ -264,12 +215,12 @@ def _predict_fold(
         options["groups"] = table.groups[train]
     answers = []
     with collected_warnings():  # the caller has warned once, of the whole table
-        rows = _remove(table.X.iloc[train], table.y[train], training, [seed, fold, 0])
+        rows = training.apply(table.X.iloc[train], table.y[train], [seed, fold, 0])
         model.fit(rows, table.y[train], **options)
         for removal in removals:
             check_interrupt()
             # From the whole table, so that a fold that lacks a class is treated like the rest.
-            rows = _remove(table.X, table.y, removal, [seed, 1]).iloc[test]
+            rows = removal.apply(table.X, table.y, [seed, 1]).iloc[test]
             answers.append(_probabilities(model, rows, table.classes))
     return np.array(answers)
 

@@ -175,7 +175,10 @@ class SparseClassifier(TableClassifier, SparseEstimator):
             raise ValueError(f"There is nothing to explain: no column is usable. {self.left_out_}")
         by_cell = {"weights": soft_mask, "upper": self._read_bounds(table, upper)}
         coder = self.model_.coder
-        coefs, probabilities, reconstructions, residuals = [], [], [], []
+        coefs = []
+        probabilities = []
+        reconstructions = []
+        residuals = []
         for coded in coder.code(cells.values, **by_cell, sparsity=sparsity):
             coefs.append(coded.coef)
             probabilities.append(self.model_.calibrated(coded))

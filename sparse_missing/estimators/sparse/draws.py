@@ -107,16 +107,16 @@ class ChainedEquations:
         targets = features[np.ix_(known, own)]
         regression = _Regression.draw(design[known], targets, rng)
         predictions = design @ regression.drawn_coef
-        is_number = self._one_hot.is_number[column]
-        places = predictions
-        if is_number:  # matching on both corrects a regression that is wrong where the gaps are
+        weights = donor_weights[known]
+        if self._one_hot.is_number[column]:
+            # Matching on both corrects a regression that is wrong just where the gaps are.
             propensities = _propensities(design, self._gaps[:, column])
             places = np.column_stack([design @ regression.coef, propensities])
-        donors = _draw_donors(places[known], places[unknown], donor_weights[known], rng)
-        drawn = targets[donors]
-        if is_number:
+            donors = _draw_donors(places[known], places[unknown], weights, rng)
             drawn = predictions[unknown] + regression.residuals[donors]
             drawn = np.clip(drawn, self._lowest[column], self._highest[column])
+        else:
+            drawn = targets[_draw_donors(predictions[known], predictions[unknown], weights, rng)]
         features[np.ix_(unknown, own)] = drawn
 
 
