@@ -26,9 +26,9 @@ from .target import likely_target
 _N_DRAWS = 3  # behind each dot of the curve: the fewest that give an interval worth drawing
 _THRESHOLD_STEP = 0.001  # AIE; fine enough to pass between Mushroom's closest attributes
 _PANELS = {
-    "curve": (68, 24, 320, 255),
-    "learning": (450, 24, 195, 255),
-    "weights": (675, 24, 240, 255),
+    "curve": (68, 24, 320, 232),
+    "learning": (450, 24, 195, 232),
+    "weights": (675, 24, 240, 232),
 }
 
 
@@ -68,7 +68,7 @@ class MaxEntExplorer(Explorer):
             controls.row(named["n_rows"], named["threshold"]),
         )
         above = [controls.row(named["attributes"], settings)]
-        self._picture = Picture(Canvas(930, 325, _PANELS))
+        self._picture = Picture(Canvas(930, 300, _PANELS))
         tabs = [Tab("Experiment", self._show, [self._picture])]
         super().__init__(named, above, tabs, Source(name, lambda: experiment), **values)
 
@@ -138,7 +138,7 @@ class MaxEntExplorer(Explorer):
 def _make_controls(experiment: Experiment, aie_limit: float) -> dict[str, Any]:
     thresholds = np.arange(0, aie_limit, _THRESHOLD_STEP).round(3).tolist()
     named = {
-        "attributes": controls.several("Missing", experiment.attributes, width="290px"),
+        "attributes": controls.several("Missing", experiment.attributes, rows=3, width="255px"),
         "mechanism": controls.choice("Which rows", ROWS),
         "split": controls.choice("Split", ["paper", "random"], width="130px"),
         "stop": controls.choice("Stop at", ["accuracy", "convergence"], width="170px"),

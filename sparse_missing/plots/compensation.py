@@ -29,7 +29,7 @@ _LOWEST_EDR = -100  # per cent. EDR has no lower bound, so points below this sit
 _EDGE_EDR = -104
 _AIE_MARGIN = 1.08  # keeps the last dot clear of the frame
 _MOST_NAMED = 3  # dots; more names would cover each other
-_MOST_WEIGHTS = 8  # bars that fit a panel with their names
+_MOST_WEIGHTS = 7  # bars that fit a panel with their names
 _OURS: dict[str, Any] = {"marker": "o", "ms": 5, "ls": "", "color": BLUE}
 _PUBLISHED: dict[str, Any] = {"marker": "x", "ls": "", "color": INK}
 _THRESHOLD: dict[str, Any] = {"ls": ":", "color": INK}
@@ -69,7 +69,7 @@ def edr_against_aie(
     name_ticks(ax.yaxis, range(-100, 101, 50), ["−100", "−50", 0, 50, 100])
     legend(ax, list(marks), list(marks.values()), loc="upper center", ncols=2, borderpad=0)
     x_label = "AIE of the missing attribute"
-    label(ax, x_label, "EDR: C1's errors that C2 avoids (%)", "Does C2 gain more as AIE rises?")
+    label(ax, x_label, "EDR: C1's errors avoided (%)", "Does C2 gain more as AIE rises?")
 
 
 def _draw_dots(ax: Axes, curve: pd.DataFrame) -> None:

@@ -125,6 +125,12 @@ def calibration(
     label(ax, "probability given", "share that are of the class", title)
 
 
+def usual_class(truth: pd.Series) -> Any:
+    """The rarer of two classes, or else the commonest."""
+    counts = truth.value_counts()
+    return counts.index[-1] if len(counts) == 2 else counts.index[0]
+
+
 def _against_the_rest(
     truth: ArrayLike, probabilities: Probabilities, target: Any
 ) -> tuple[Any, np.ndarray, dict[Any, np.ndarray]]:
@@ -133,7 +139,7 @@ def _against_the_rest(
     is_labelled = labels.notna().to_numpy()
     counts = labels.value_counts()
     if target is None:
-        target = counts.index[-1] if len(counts) == 2 else counts.index[0]
+        target = usual_class(labels)
     if target not in counts.index or len(counts) < 2:
         raise ValueError(
             f"truth needs rows of the class {target!r} and of another. It has {list(counts.index)}."

@@ -64,14 +64,18 @@ class CompareView:
         probabilities = {
             method: predictions.probabilities(method, state.removed) for method in methods
         }
+        target = state.curve_class
+        if target is None:
+            target = models.usual_class(predictions.truth)
         canvas = self._picture.canvas
         canvas.still("key", scores, partial(_draw_key, methods))
         canvas.still("errors", scores, partial(_draw_errors, scores))
         for name, plot in (("roc", models.roc), ("calibration", models.calibration)):
-            draw = partial(_draw_bare, plot, predictions.truth, probabilities, state.curve_class)
+            draw = partial(_draw_bare, plot, predictions.truth, probabilities, target)
             canvas.still(name, probabilities, draw)
         at_rate = scores[scores["removed"] == state.removed]
-        self._scores.show(markup.table(_score_table(at_rate), index=False))
+        caption = markup.quiet("ROC and calibration are of “", target, "” against the rest.")
+        self._scores.show(markup.table(_score_table(at_rate), index=False), caption)
         return _verdict(at_rate, current_study(state, work), state)
 
 

@@ -33,8 +33,8 @@ class ModelView:
             "effect_class": controls.choice("on", (), width="220px"),
         }
         self._importances = Html(flex="1 1 0")
-        self._picture = Picture(Canvas(570, 335, {"effect": (130, 26, 245, 262)}))
-        self._caption = Html(max_width="566px")
+        self._picture = Picture(Canvas(605, 335, {"effect": (142, 26, 245, 262)}))
+        self._caption = Html(max_width="600px")
         choices = controls.row(*self.controls.values())
         effect = controls.column(choices, self._picture, self._caption, flex="none")
         self.parts = [controls.side_by_side(self._importances, effect)]

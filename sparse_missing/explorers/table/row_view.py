@@ -172,7 +172,7 @@ def _cell_table(answer: Answer, outlook: Outlook, fitted: Fitted) -> pd.DataFram
         None if pd.isna(bits) else markup.bar(bits / max(most_bits, _SHORTEST_BITS), f"{bits:.2f}")
         for bits in outlook.bits
     ]
-    winner = shorten(answer.maxent.prediction.iloc[0], 24)
+    winner = shorten(markup.write(answer.maxent.prediction.iloc[0]), 24)
     cells = {
         "Value": list(map(_describe_cell, answer.whole_row, answer.row.isna().iloc[0])),
         f"Log-odds added to “{winner}”": reasons,
@@ -195,7 +195,7 @@ def _verdict(study: Study, answer: Answer, sparse: SparseExplanation) -> str:
     if study.id_column is not None and pd.notna(row_id := answer.whole_row[study.id_column]):
         row_name += f" ({shorten(study.id_column)} {shorten(markup.write(row_id), 40)})"
     verdict = (
-        f"{row_name} is {answer.truth}. MaxEnt says {_choice(answer.maxent)}; "
+        f"{row_name} is {markup.write(answer.truth)}. MaxEnt says {_choice(answer.maxent)}; "
         f"the sparse classifier says {_choice(sparse)}"
     )
     nearest = sparse.exemplars["exemplar"].head(_N_NEAREST)
@@ -205,7 +205,8 @@ def _verdict(study: Study, answer: Answer, sparse: SparseExplanation) -> str:
 
 
 def _choice(explanation: Explanation) -> str:
-    return f"{explanation.prediction.iloc[0]} ({explanation.probabilities.iloc[0].max():.0%})"
+    winner = markup.write(explanation.prediction.iloc[0])
+    return f"{winner} ({explanation.probabilities.iloc[0].max():.0%})"
 
 
 def _advice(answer: Answer, outlook: Outlook) -> str:

@@ -39,6 +39,8 @@ class Study:
         self.columns = predictors(frame, target, groups, leave_out)
         if groups == target:
             raise ValueError(f"{target!r} cannot be both the target and the groups.")
+        if frame.shape[1] == 1:
+            raise ValueError("The table has only one column. If its file has more, give sep=.")
         if not self.columns:
             raise ValueError("No column is left to predict from.")
         self.is_labelled = frame[target].notna().to_numpy()
