@@ -22,6 +22,7 @@ WINDOW_SECONDS = 10
 _LONGEST_HOURS = 3  # the wave stays in memory, at 115 MB an hour
 _PANELS = {"whole": (60, 22, 586, 30), "window": (60, 160, 586, 96)}
 _LONGEST_NAME = 14  # letters above a word; the table has them all
+_NAME_SECONDS = 2  # about the width of so long a name
 _NAME_HEIGHTS = (1.03, 1.21, 1.39)  # of the panel: neighbours take turns, so as not to collide
 _NARROWEST_MARK = 1 / 500  # of the recording: about a pixel
 _N_DEMO_WORDS = 16
@@ -65,7 +66,7 @@ def string_together(corpus: Corpus) -> Recording:
     """A long recording to show until the user gives one."""
     rng = np.random.default_rng(0)
     parts = []
-    for wave in corpus.waves[:_N_DEMO_WORDS]:
+    for wave in corpus.subset(rng.permutation(len(corpus))[:_N_DEMO_WORDS]).waves:
         word = wave[find_word(wave)]
         pause = np.zeros(round(rng.uniform(*_DEMO_PAUSE_SECONDS) * RATE))
         parts += [pause, word / band_level(word)]
@@ -115,11 +116,13 @@ def _draw_window(ax: Any, transcript: Transcript, start: float, window: np.ndarr
     shown = words[middles.between(0, WINDOW_SECONDS)]
     vocabulary = transcript.vocabulary
     names = dict(zip(vocabulary, shorten_apart(vocabulary, _LONGEST_NAME), strict=True))
-    look = {"ha": "center", "va": "bottom", "fontsize": TEXT_POINTS, "color": INK}
+    look = {"va": "bottom", "fontsize": TEXT_POINTS, "color": INK}
     for word in shown.itertuples():
         images.outline(ax, word.start - start, word.end - start)
         height = N_BANDS * _NAME_HEIGHTS[word.Index % len(_NAME_HEIGHTS)]
-        ax.text(middles[word.Index], height, names[word.word], **look, **as_typed(word.word))
+        middle = middles[word.Index]
+        side = "right" if middle > WINDOW_SECONDS - _NAME_SECONDS / 2 else "center"
+        ax.text(middle, height, names[word.word], ha=side, **look, **as_typed(word.word))
     ax.set_xlim(0, WINDOW_SECONDS)
     label(ax, "time within the black frame (s)")
 

@@ -159,7 +159,7 @@ def _join(corpora: list[Corpus], name: str) -> Corpus:
 
 
 def _sample(corpus: Corpus) -> Corpus:
-    """One clip of each word, then a second of each, and so on."""
+    """One clip of each word, then a second of each, and so on, in the corpus's own order."""
     shuffled = pd.Series(corpus.labels).sample(frac=1, random_state=0)
     turns = shuffled.groupby(shuffled).cumcount().sort_values(kind="stable")
-    return corpus.subset(turns.index[:MOST_TESTS].to_numpy())
+    return corpus.subset(np.sort(turns.index[:MOST_TESTS]))
