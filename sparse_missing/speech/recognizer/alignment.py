@@ -150,7 +150,7 @@ def _pass_tokens(
     origins: np.ndarray,
     word_starts: np.ndarray,
 ) -> None:
-    """One pass over the frames. Row 0 of `totals` has just entered its step; row 1 has left it.
+    """One pass over the frames. Row 0 of `totals` may yet hold its step; row 1 has finished it.
 
     `origins` holds the frame at which each such path began its word. `word_starts[frame]` is where
     the word that ends at that frame began, or stays −1 if the best path is between words there.
@@ -162,14 +162,16 @@ def _pass_tokens(
             at = step + _LEAD
             total = entry if places[step] == 0 else totals[1, at - 1]
             origin = frame if places[step] == 0 else origins[1, at - 1]
-            if places[step] > 1 and totals[1, at - 2] - WARP_PENALTY > total:
-                total = totals[1, at - 2] - WARP_PENALTY
-                origin = origins[1, at - 2]
-            held = totals[0, at] - WARP_PENALTY
-            totals[1, at] = gains[frame, step] + _larger(total, held)
-            origins[1, at] = origin if total > held else origins[0, at]
+            warped = totals[0, at]
+            warped_origin = origins[0, at]
+            if places[step] > 1 and totals[1, at - 2] > warped:
+                warped = totals[1, at - 2]
+                warped_origin = origins[1, at - 2]
+            warped -= WARP_PENALTY
             totals[0, at] = gains[frame, step] + total
             origins[0, at] = origin
+            totals[1, at] = gains[frame, step] + _larger(total, warped)
+            origins[1, at] = origin if total > warped else warped_origin
             if is_last[step] and totals[1, at] > between_words:
                 between_words = totals[1, at]
                 word_starts[frame] = origins[1, at]

@@ -24,7 +24,7 @@ from .frames import STEP, Frames
 from .inputs import LabelledClips, Source, as_labels, as_sources, read_labelled_clips
 from .masking import find_clipped, masked_frames
 from .model import Hypothesis, learn_model, word_probabilities
-from .refusal import learn_threshold, word_evidence
+from .refusal import learn_threshold, weigh_in_context, word_evidence
 from .spotting import recognise_clip, spot_words
 
 NO_WORD = "no known word"
@@ -98,8 +98,8 @@ class WordRecognizer(ClassifierMixin, BaseEstimator):
         with one_blas_thread():
             examples = _align_examples(clips, words)
             copier = Copier([example.power for example in examples], rng)
-            model, training_set = learn_model(examples, copier, rng, self.n_jobs)
-            threshold = learn_threshold(model, training_set, examples, copier, self.n_jobs)
+            model = learn_model(examples, copier, rng, self.n_jobs)
+            threshold = learn_threshold(model, examples, copier, self.n_jobs)
         coder = _learn_coder(clips, examples, self.n_jobs)
 
         self.classes_ = classes
@@ -136,7 +136,7 @@ class WordRecognizer(ClassifierMixin, BaseEstimator):
         blocks = _read_recording(wave, self.sr if sr is None else sr)
         with one_blas_thread():
             answers = [self._answer(each) for each in spot_words(self.model_, blocks)]
-        answers = [answer for answer in answers if self._is_accepted(answer)]
+        answers = [answer for answer in _in_context(answers) if self._is_accepted(answer)]
         return pd.DataFrame(
             {
                 "start": np.array([answer.start for answer in answers], float),
@@ -240,6 +240,14 @@ class WordRecognizer(ClassifierMixin, BaseEstimator):
 
 def _surest(answers: list[_Answer]) -> _Answer:
     return max(answers, key=lambda answer: answer.log_odds)
+
+
+def _in_context(answers: list[_Answer]) -> list[_Answer]:
+    log_odds = weigh_in_context(
+        np.array([answer.log_odds for answer in answers]),
+        np.array([answer.log_likelihood_ratio for answer in answers]),
+    )
+    return [each._replace(log_odds=odds) for each, odds in zip(answers, log_odds, strict=True)]
 
 
 def _refusal_label(classes: np.ndarray) -> Any:

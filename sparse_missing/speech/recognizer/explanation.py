@@ -84,7 +84,7 @@ def observe_word(
     span = hypothesis.path.span
     word = slice(max(span.start * STEP - HOP, 0), min(span.stop * STEP - HOP, len(wave)))
     adaptation = hypothesis.matches[hypothesis.word].adaptation
-    presence = hypothesis.likelihood.adapt(hypothesis.path.states, adaptation[None])[1]
+    presence = hypothesis.likelihood.adapt(hypothesis.path.states, adaptation.terms[None])[1]
     presence = presence[:, N_BANDS:].T.astype(float)
 
     is_missing = ~frames.is_present[span]

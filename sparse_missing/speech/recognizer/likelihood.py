@@ -5,12 +5,11 @@ was quieter: that is the soft mask. A channel and a vocal tract length, the *ada
 states first, so a band that the microphone lost is masked too. Missing frames are marginalised.
 """
 
-from functools import cache
-
 import numpy as np
 
 from ..features import N_BANDS
-from .frames import LAG, PAIR_SIZE, pair, smooth_covariance, warp_matrix
+from .adaptation import Adaptation, adapt_means, mean_derivatives
+from .frames import LAG, PAIR_SIZE, pair
 from .noise import Noise
 from .templates import TemplateSet
 from .whitening import Blend, mahalanobis, whiten
@@ -21,38 +20,6 @@ _PROBIT_SCALE = 0.39  # π / 8: widens a softplus to its expectation under a Gau
 _LARGEST_LOG_ODDS = 30  # keeps exp finite in float32
 _CELL_VARIANCE = 0.05  # that no state or noise accounts for
 _INTERFERENCE_VARIANCE = 0.1  # where speech and noise are equally loud, their phases matter
-
-_N_CHANNEL_TERMS = 9
-_N_TERMS = _N_CHANNEL_TERMS + 1  # of an adaptation, each a priori standard normal; the warp is last
-NO_ADAPTATION = np.zeros(_N_TERMS, np.float32)
-_LEVEL_VARIANCE = 0.5  # log power
-_COLOUR_VARIANCE = 0.5
-_COLOUR_WIDTH = 6  # bands
-_ROLL_OFF_SD = 1.8  # log power at either end of the spectrum, where microphones differ most
-_LOW_ROLL_OFF_BANDS = 7
-_HIGH_ROLL_OFF_BANDS = 6
-_ROLL_OFF_POWER = 1.5  # a roll-off steepens towards the end
-_WARP_SD = 0.035  # log factor of frequency
-
-
-@cache
-def channel_basis() -> np.ndarray:
-    """(46, 9): the principal directions of the prior over channels."""
-    bands = np.arange(N_BANDS)
-    covariance = _LEVEL_VARIANCE + _COLOUR_VARIANCE * smooth_covariance(_COLOUR_WIDTH)
-    for distance in (bands / _LOW_ROLL_OFF_BANDS, bands[::-1] / _HIGH_ROLL_OFF_BANDS):
-        roll_off = _ROLL_OFF_SD * np.maximum(1 - distance, 0) ** _ROLL_OFF_POWER
-        covariance += np.outer(roll_off, roll_off)
-    variances, axes = np.linalg.eigh(covariance)
-    basis = axes[:, -_N_CHANNEL_TERMS:] * np.sqrt(variances[-_N_CHANNEL_TERMS:])
-    return np.tile(basis, (2, 1)).astype(np.float32)
-
-
-@cache
-def _warp_derivative() -> np.ndarray:
-    """(46, 46): means @ this is how far one standard deviation of warp moves them."""
-    difference = (warp_matrix(_WARP_SD) - warp_matrix(-_WARP_SD)) / 2
-    return np.kron(np.eye(2), difference.T).astype(np.float32)
 
 
 class Likelihood:
@@ -75,34 +42,29 @@ class Likelihood:
         no_speech = self._blend(np.zeros(1, np.intp), np.zeros((1, PAIR_SIZE), np.float32))
         self.of_noise = self._log_density(no_speech, noise.mean[None])[0]
 
-    def evidence(self, states: np.ndarray, adaptations: np.ndarray) -> np.ndarray:
+    def evidence(self, states: np.ndarray, terms: np.ndarray) -> np.ndarray:
         """(n_states, n_frames) log-likelihood ratios to noise alone."""
-        means, presence = self.adapt(states, adaptations)
+        means, presence = self.adapt(states, terms)
         return self._log_density(self._blend(states, presence), means) - self.of_noise
 
-    def adapt(self, states: np.ndarray, adaptations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def adapt(self, states: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean of log(speech + noise), and the chance that speech is the louder.
 
-        `adaptations` has a row for each state, or one for all.
+        The adaptation's `terms` have a row for each state, or one for all.
         """
-        clean = self.bank.means[states]
-        channel = adaptations[:, :-1] @ channel_basis().T
-        warp = adaptations[:, -1:] * (clean @ _warp_derivative())
-        speech = clean + channel + warp + np.float32(self.level)
+        speech = adapt_means(self.bank.means[states], terms) + np.float32(self.level)
         noise = self.noise.mean.astype(np.float32)
         variances = self.bank.variances[states] + self.noise.covariance.diagonal().astype("f")
         width = np.sqrt(1 + _PROBIT_SCALE * variances)
         odds = np.exp(np.clip((speech - noise) / width, -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS))
         return noise + width * np.log1p(odds), odds / (1 + odds)
 
-    def improve(self, adaptation: np.ndarray, states: np.ndarray, span: slice) -> np.ndarray:
+    def improve(self, adaptation: Adaptation, states: np.ndarray, span: slice) -> Adaptation:
         """A Gauss-Newton step to the likeliest adaptation, given the state of each frame."""
-        means, presence = self.adapt(states, adaptation[None])
-        columns = np.empty((len(states), PAIR_SIZE, _N_TERMS + 1), np.float32)
-        columns[..., :_N_CHANNEL_TERMS] = presence[..., None] * channel_basis()
-        columns[..., -2] = presence * (self.bank.means[states] @ _warp_derivative())
-        columns[..., -1] = self._pairs.T[span] - means
-        columns = whiten(self._blend(states, presence), columns)
+        means, presence = self.adapt(states, adaptation.terms[None])
+        derivatives = presence[..., None] * mean_derivatives(self.bank.means[states])
+        residuals = self._pairs.T[span] - means
+        columns = whiten(self._blend(states, presence), np.dstack([derivatives, residuals]))
 
         squares = np.sum(columns[..., -1] ** 2, axis=1)
         by_frame = (_DEGREES_OF_FREEDOM + PAIR_SIZE) / (_DEGREES_OF_FREEDOM + squares)
@@ -111,9 +73,10 @@ class Likelihood:
         columns = columns.reshape(len(weights), -1)
         jacobian = columns[:, :-1]
         weighted = (weights * jacobian).T
-        curvature = weighted @ jacobian + np.eye(_N_TERMS)
-        gradient = weighted @ columns[:, -1] - adaptation
-        return (adaptation + np.linalg.solve(curvature, gradient)).astype(np.float32)
+        curvature = weighted @ jacobian + np.diag(adaptation.precisions)
+        gradient = weighted @ columns[:, -1] - adaptation.precisions * adaptation.terms
+        terms = adaptation.terms + np.linalg.solve(curvature, gradient)
+        return adaptation._replace(terms=terms.astype(np.float32))
 
     def _blend(self, states: np.ndarray, presence: np.ndarray) -> Blend:
         extra = _CELL_VARIANCE + _INTERFERENCE_VARIANCE * presence * (1 - presence)

@@ -1,6 +1,6 @@
 """The two scores together: templates say where the word is, and both say which it is."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +14,9 @@ from .frames import Frames, widen
 from .likelihood import Likelihood
 from .patches import PatchFeatures, Ridge
 from .search import Match, Search, refine_words, search_words
-from .templates import TemplateSet, learn_templates
+from .templates import Kind, TemplateSet, learn_templates
 
-NOT_A_WORD = -1  # the label of a decoy: noise, or speech that is none of the words
+_NOT_A_WORD = -1  # the label of a decoy: noise, or speech that is none of the words
 _COPIES_PER_EXAMPLE = 40
 _COPY_LIMITS = (400, 4000)  # in all, which bounds the time of a fit
 _LEAST_COPIES_PER_WORD = 60
@@ -26,8 +26,10 @@ _DECOY_MARGIN_FRAMES = 28  # both margins of a usual copy
 _CENTRE_SD = 2.0  # frames, by which alignment misses the middle of a word
 _COPIES_PER_CHUNK = 100
 _CONTEXT_FRAMES = 18  # around the word, as the copies have
-_PATCH_WEIGHT = 100.0  # nats for a ridge score of 1
-_TEMPERATURE = 18.0  # nats; it makes probabilities match accuracy on new voices
+_PATCH_WEIGHT = 120.0  # nats for a ridge score of 1
+_KNOWN_VOICE_PATCH_WEIGHT = 30.0  # the template of a voice that was heard needs little help
+_TEMPERATURE = 20.0  # nats; it makes probabilities match accuracy on new voices
+_FAINTEST_EVIDENCE = 2.0  # nats a frame, which free states find even in noise
 _N_FINALISTS = 4  # words whose every template is tried
 
 
@@ -43,7 +45,7 @@ class Hypothesis(NamedTuple):
     path: Path
     """The best word's alignment."""
     shortfall: float
-    """Nats a frame by which the best word falls short of any states in any order."""
+    """How far the best word falls short of a free loop: any states, in any order."""
 
     @property
     def word(self) -> int:
@@ -62,17 +64,6 @@ class Hypothesis(NamedTuple):
 def word_probabilities(scores: np.ndarray) -> np.ndarray:
     """Each word's probability, given that the clip holds one of them."""
     return softmax(scores / _TEMPERATURE, axis=-1)
-
-
-class TrainingSet(NamedTuple):
-    """The patch features of the copies and the decoys, and the word of each."""
-
-    features: np.ndarray
-    words: np.ndarray
-
-    def fit_ridge(self, n_words: int) -> Ridge:
-        targets = self.words[:, None] == np.arange(n_words)
-        return Ridge.fit(self.features, targets.astype(np.float32))
 
 
 @dataclass(frozen=True)
@@ -96,16 +87,8 @@ class WordModel:
         scores = self._fuse(refined, patch_scores)
         word = int(scores.argmax())
         path = refined[word].path()
-        shortfall = _shortfall(search, matches[word]) / len(path.states)
+        shortfall = _shortfall(search, matches[word], len(path.states))
         return Hypothesis(scores, patch_scores, refined, search.likelihood, path, shortfall)
-
-    def without(self, words: np.ndarray, training_set: TrainingSet) -> "WordModel":
-        """The model as if these words had never been taught."""
-        templates = [each for each in self.bank.templates if each.word not in words]
-        is_kept = ~np.isin(training_set.words, words)
-        kept = TrainingSet(training_set.features[is_kept], training_set.words[is_kept])
-        bank = replace(self.bank, templates=templates)
-        return WordModel(bank, self.patches, kept.fit_ridge(self.n_words))
 
     def _patch_scores(self, frames: Frames, word: slice) -> np.ndarray:
         near = widen(word, _CONTEXT_FRAMES, frames.n_frames)
@@ -115,18 +98,22 @@ class WordModel:
     def _fuse(self, matches: dict[int, Match], patch_scores: np.ndarray) -> np.ndarray:
         scores = np.full(self.n_words, -np.inf)
         scores[list(matches)] = [match.score for match in matches.values()]
-        return scores + _PATCH_WEIGHT * patch_scores
+        is_known_voice = matches[int(scores.argmax())].template.kind is Kind.VOICE
+        weight = _KNOWN_VOICE_PATCH_WEIGHT if is_known_voice else _PATCH_WEIGHT
+        return scores + weight * patch_scores
 
 
-def _shortfall(search: Search, match: Match) -> float:
+def _shortfall(search: Search, match: Match, n_frames: int) -> float:
     best_state = np.max([each.evidence.max(axis=0) for each in search.matches], axis=0)
-    free_loop = np.maximum(best_state, 0).sum()
-    return float(free_loop - match.totals.max())
+    free_loop = np.maximum(best_state, 0).sum() / n_frames
+    word = match.totals.max() / n_frames
+    # The clearer the clip, the more any mismatch shows.
+    return float((free_loop - word) / np.sqrt(free_loop + _FAINTEST_EVIDENCE))
 
 
 def learn_model(
     examples: list[Example], copier: Copier, rng: np.random.Generator, n_jobs: int | None
-) -> tuple[WordModel, TrainingSet]:
+) -> WordModel:
     sources = _sources_of_copies(examples, rng)
     copies = [copier.copy(example.power) for example in sources]
     patches = PatchFeatures.learn(copies, rng)
@@ -138,10 +125,10 @@ def learn_model(
         return [patches.describe(copies[i].power, centres[i]) for i in range(len(copies))[rows]]
 
     chunks = map_chunks(describe, len(copies), _COPIES_PER_CHUNK, n_jobs, "Learning the words")
-    words = np.array([example.word for example in sources] + [NOT_A_WORD] * n_decoys)
-    training_set = TrainingSet(np.concatenate(chunks), words)
-    ridge = training_set.fit_ridge(words.max() + 1)
-    return WordModel(learn_templates(examples, rng), patches, ridge), training_set
+    words = np.array([example.word for example in sources] + [_NOT_A_WORD] * n_decoys)
+    targets = words[:, None] == np.arange(words.max() + 1)
+    ridge = Ridge.fit(np.concatenate(chunks), targets.astype(np.float32))
+    return WordModel(learn_templates(examples, rng), patches, ridge)
 
 
 def _sources_of_copies(examples: list[Example], rng: np.random.Generator) -> list[Example]:
@@ -163,10 +150,10 @@ def _make_decoy(examples: list[Example], copier: Copier, rng: np.random.Generato
     if rng.random() < _NOISE_SHARE:
         n_frames = power.shape[1] + _DECOY_MARGIN_FRAMES
         return Copy(copier.noise(n_frames), n_frames / 2)
-    return copier.copy(made_up_word(examples, rng))
+    return copier.copy(_made_up_word(examples, rng))
 
 
-def made_up_word(examples: list[Example], rng: np.random.Generator) -> np.ndarray:
+def _made_up_word(examples: list[Example], rng: np.random.Generator) -> np.ndarray:
     """The end of one example, then the start of another; either may run backwards."""
     first, second = (examples[place].power for place in rng.integers(len(examples), size=2))
     halves = [first[:, first.shape[1] // 2 :], second[:, : second.shape[1] // 2]]

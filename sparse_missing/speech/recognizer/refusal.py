@@ -1,24 +1,40 @@
 """Whether the best word is really there, or the clip holds another word or only noise."""
 
+from functools import partial
+
 import numpy as np
+from scipy.special import expit, logit
 
 from ...runtime.threads import map_threads
 from .copies import Copier
 from .examples import Example
 from .frames import Frames
-from .model import Hypothesis, TrainingSet, WordModel
+from .model import Hypothesis, WordModel
 
 # A logistic regression of taught words against other words and noise gave these three weights.
-_PATCH_WEIGHT = 5.0  # for the word's ridge score
-_MARGIN_WEIGHT = 1.2  # for the log of its lead over the second word
-_SHORTFALL_WEIGHT = -0.55  # for each nat a frame that free states would fit better
+_PATCH_WEIGHT = 3.7  # for the word's ridge score
+_MARGIN_WEIGHT = 0.7  # for the log of its lead over the second word
+_SHORTFALL_WEIGHT = -2.8  # for how much better free states would fit
+_AUDIBLE_RATIO = 25.0  # nats over noise alone; steady noise stays below it, and words seldom do
+_INAUDIBLE_WEIGHT = -0.1  # for each nat below that
 _MARGIN_UNIT = 20.0  # nats
 _LARGEST_MARGIN = 200.0  # nats; a larger lead says no more, and a lone word has no rival
-_N_IMPOSTORS = 60
-_N_FOLDS = 3
-_FEWEST_WORDS = 4  # to leave some out; with fewer, those that remain are too unlike the whole
-_IMPOSTOR_SNR_DB = 10
-_THRESHOLD_SDS = 0.0  # above the mean of the impostors
+_N_IMPOSTORS = 40
+_N_GENUINE = 10  # these only cap the threshold, and vary less
+_TRIAL_SNR_DB = 10
+_ABOVE_IMPOSTORS = 1.9  # log odds; about five in six real untaught words stay below this
+_USUAL_THRESHOLD = 0.1  # on real untaught words, for a large vocabulary
+_LONE_WORD_SURCHARGE = 2.4  # the fewer the words, the less their rivals catch
+_LARGEST_DISCOUNT = 0.5  # a few examples are easy to tell from their own reversals
+_BELOW_GENUINE = 1.5  # log odds, which a new voice loses beside the examples' own
+
+_LEAST_SPEECH_RATIO = 40.0  # nats over noise alone; events in the noise seldom reach it
+_CLEAR_SPEECH_RATIO = 230.0  # nats, of a usual word at 10 dB, where the threshold was learnt
+_ALLOWANCE_SLOPE = 3.0  # log odds for each factor of e by which the words are fainter
+_LARGEST_ALLOWANCE = 2.0  # log odds, which taught words lose between there and 0 dB
+_PRIOR_WORDS = 2.0  # taught, and as many untaught, added to those of a recording
+_SHARE_LIMITS = (0.2, 0.92)  # of taught words, so that context never overrules clear evidence
+_SHARE_ROUNDS = 30
 
 
 def word_evidence(hypothesis: Hypothesis) -> float:
@@ -29,33 +45,50 @@ def word_evidence(hypothesis: Hypothesis) -> float:
         _PATCH_WEIGHT * hypothesis.patch_scores[hypothesis.word]
         + _MARGIN_WEIGHT * np.log1p(margin / _MARGIN_UNIT)
         + _SHORTFALL_WEIGHT * hypothesis.shortfall
+        + _INAUDIBLE_WEIGHT * max(_AUDIBLE_RATIO - hypothesis.log_likelihood_ratio, 0)
     )
 
 
 def learn_threshold(
-    model: WordModel,
-    training_set: TrainingSet,
-    examples: list[Example],
-    copier: Copier,
-    n_jobs: int | None,
+    model: WordModel, examples: list[Example], copier: Copier, n_jobs: int | None
 ) -> float:
     """The evidence that untaught words seldom reach.
 
-    Taught words stand in for them, heard by a model that lacks those words. In a very small
-    vocabulary, the examples played backwards do.
+    The examples, played backwards in noise, stand in for such words. They are few, so the measure is
+    averaged with what is usual for so many words. Some sounds are much the same backwards, so the
+    threshold also stays below what the examples get when played forwards.
     """
-    if model.n_words < _FEWEST_WORDS:
-        trials = [(model, example.power[:, ::-1]) for example in _spread(examples, _N_IMPOSTORS)]
-    else:
-        trials = []
-        for fold in range(_N_FOLDS):
-            left_out = np.arange(fold, model.n_words, _N_FOLDS)
-            rest = model.without(left_out, training_set)
-            impostors = [example for example in examples if example.word in left_out]
-            trials += [(rest, each.power) for each in _spread(impostors, _N_IMPOSTORS // _N_FOLDS)]
-    clips = [(hearer, copier.in_noise(word, _IMPOSTOR_SNR_DB)) for hearer, word in trials]
-    evidence = map_threads(lambda clip: _hear(*clip), clips, n_jobs, "Learning when to refuse")
-    return float(np.mean(evidence) + _THRESHOLD_SDS * np.std(evidence))
+    examples = sorted(examples, key=lambda example: example.word)
+    words = [example.power[:, ::-1] for example in _spread(examples, _N_IMPOSTORS)]
+    words += [example.power for example in _spread(examples, _N_GENUINE)]
+    clips = [copier.in_noise(word, _TRIAL_SNR_DB) for word in words]
+    evidence = map_threads(partial(_hear, model), clips, n_jobs, "Learning when to refuse")
+    impostors, genuine = np.split(np.array(evidence), [_N_IMPOSTORS])
+    usual = _USUAL_THRESHOLD + _LONE_WORD_SURCHARGE / model.n_words
+    measured = max(impostors.mean() + _ABOVE_IMPOSTORS, usual - _LARGEST_DISCOUNT)
+    return float(min((usual + measured) / 2, genuine.mean() - _BELOW_GENUINE))
+
+
+def weigh_in_context(log_odds: np.ndarray, likelihood_ratios: np.ndarray) -> np.ndarray:
+    """The log odds of a recording's words, given what the recording as a whole is like.
+
+    Heavy noise lowers the evidence of every word, and that is allowed for. The share of taught
+    words is then found by EM: doubtful words are kept in a string of digits, but not in a talk.
+    """
+    is_speech = likelihood_ratios > _LEAST_SPEECH_RATIO
+    if not is_speech.any():
+        return log_odds
+    faintness = np.log(_CLEAR_SPEECH_RATIO / np.median(likelihood_ratios[is_speech]))
+    spoken = log_odds[is_speech] + np.clip(_ALLOWANCE_SLOPE * faintness, 0, _LARGEST_ALLOWANCE)
+    share = 0.5
+    for _ in range(_SHARE_ROUNDS):
+        n_taught = expit(spoken + logit(share)).sum()
+        share = np.clip(
+            (n_taught + _PRIOR_WORDS) / (len(spoken) + 2 * _PRIOR_WORDS), *_SHARE_LIMITS
+        )
+    weighed = log_odds + min(logit(share), 0)
+    weighed[is_speech] = spoken + logit(share)
+    return weighed
 
 
 def _spread(examples: list[Example], count: int) -> list[Example]:

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .adaptation import Adaptation
 from .alignment import Path, align, best_totals
 from .frames import Frames, log_floor
-from .likelihood import NO_ADAPTATION, Likelihood
+from .likelihood import Likelihood
 from .noise import Noise
 from .templates import Kind, Template, TemplateSet
 
@@ -16,9 +17,10 @@ _EDGE_PENALTY = 3.0  # nats, for a frame of the word where the noise was measure
 _NO_MARGIN_BONUS = (
     50.0  # nats, about what a noise gains by being fitted to the edges that it scores
 )
+_SPARE_FRAME_PENALTY = 5.0  # nats, for each frame that a word which should fill the clip leaves
 _EXAMPLE_TEMPERATURE = 5.0  # nats; frames are not independent, so summed evidence is tempered
 _LEAST_SCORE = -1000.0  # nats, for a word that is too long for the clip
-_N_SHARED_STEPS = 2  # of adaptation, which all words share
+_NEW_CHANNEL_PENALTY = 40.0  # nats, about what a free channel gains on events in the noise
 _N_ADVISERS = 3  # the best words, whose steps are averaged so that none is favoured
 _N_CONTENDERS = 12  # words that stay in the search after its first pass
 _KIND_BONUSES = {Kind.GENERAL: 0.0, Kind.ECHO: -5.0, Kind.VOICE: 10.0}  # nats
@@ -28,7 +30,7 @@ class Match(NamedTuple):
     """One template against a clip."""
 
     template: Template
-    adaptation: np.ndarray
+    adaptation: Adaptation
     evidence: np.ndarray
     totals: np.ndarray
     """The evidence along each of the template's examples."""
@@ -47,6 +49,8 @@ class Search(NamedTuple):
     likelihood: Likelihood
     penalties: np.ndarray
     matches: list[Match]
+    same_channel: Adaptation
+    """The level and the warp, were the channel that of the examples."""
 
     @property
     def log_likelihood(self) -> float:
@@ -67,12 +71,16 @@ def search_words(bank: TemplateSet, frames: Frames, background: np.ndarray | Non
         search = _attempt(bank, logs, frames.is_present, noise, np.zeros(frames.n_frames, bool))
     outsiders = search.matches[_N_CONTENDERS:]
     contenders = [match.template for match in search.matches[:_N_CONTENDERS]]
-    for step in range(_N_SHARED_STEPS):
-        advisers = search.matches[:_N_ADVISERS]
-        adaptation = np.mean([_improve(search, match) for match in advisers], axis=0)
-        if background is None and step == _N_SHARED_STEPS - 1:
-            search = _remeasure_noise(search, logs, frames.is_present)
-        search = _matched(search, contenders, [adaptation] * len(contenders))
+    same_channel = _shared_step(search, Adaptation.same_channel())
+    new_channel = _shared_step(search, Adaptation.new_channel())
+    recoloured = _matched(search, contenders, [new_channel] * len(contenders))
+    new_channel = _shared_step(recoloured, new_channel)
+    if background is None:
+        search = _remeasure_noise(search, logs, frames.is_present)
+    search = search._replace(same_channel=same_channel)
+    same = _matched(search, contenders, [same_channel] * len(contenders))
+    new = _matched(search, contenders, [new_channel] * len(contenders))
+    search = new if new.matches[0].score - _NEW_CHANNEL_PENALTY > same.matches[0].score else same
     least = search.matches[-1].score
     outsiders = [match._replace(score=min(match.score, least)) for match in outsiders]
     return search._replace(matches=search.matches + outsiders)
@@ -86,8 +94,10 @@ def refine_words(search: Search, words: np.ndarray) -> list[Match]:
         for template in search.likelihood.bank.templates
         if template.word in words and template.kind is not Kind.GENERAL
     ]
+    # A voice's template has that voice's own colour already.
     shared = search.matches[0].adaptation
-    matches = general + _matched(search, others, [shared] * len(others)).matches
+    starts = [search.same_channel if each.kind is Kind.VOICE else shared for each in others]
+    matches = general + _matched(search, others, starts).matches
     finalists = _best_of_each_word(matches)
     adaptations = [_improve(search, match) for match in finalists]
     adapted = _matched(search, [match.template for match in finalists], adaptations)
@@ -108,7 +118,9 @@ def _first_pass(bank: TemplateSet, logs: np.ndarray, is_present: np.ndarray) -> 
     if np.sum(~is_edge) < _SHORTEST_WORD_FRAMES or not np.any(is_edge & is_present):
         return filled
     framed = _attempt(bank, logs, is_present, Noise.measure(logs, is_edge & is_present), is_edge)
-    return framed if framed.log_likelihood > filled.log_likelihood + _NO_MARGIN_BONUS else filled
+    n_spare = max(len(is_present) - len(filled.matches[0].path().states) - EDGE_FRAMES, 0)
+    bonus = max(_NO_MARGIN_BONUS - _SPARE_FRAME_PENALTY * n_spare, -_NO_MARGIN_BONUS)
+    return filled if filled.log_likelihood + bonus > framed.log_likelihood else framed
 
 
 def _attempt(
@@ -116,8 +128,9 @@ def _attempt(
 ) -> Search:
     """The general templates in this noise, with no adaptation yet."""
     likelihood = Likelihood(bank, logs, is_present, noise, noise.speech_level(logs[:, ~is_edge]))
-    search = Search(likelihood, np.float32(_EDGE_PENALTY) * is_edge, [])
-    return _matched(search, bank.general, [NO_ADAPTATION] * len(bank.general))
+    unadapted = Adaptation.same_channel()
+    search = Search(likelihood, np.float32(_EDGE_PENALTY) * is_edge, [], unadapted)
+    return _matched(search, bank.general, [unadapted] * len(bank.general))
 
 
 def _remeasure_noise(search: Search, logs: np.ndarray, is_present: np.ndarray) -> Search:
@@ -133,27 +146,34 @@ def _remeasure_noise(search: Search, logs: np.ndarray, is_present: np.ndarray) -
     return search._replace(likelihood=Likelihood(old.bank, logs, is_present, noise, old.level))
 
 
-def _improve(search: Search, match: Match) -> np.ndarray:
+def _shared_step(search: Search, adaptation: Adaptation) -> Adaptation:
+    advisers = [match._replace(adaptation=adaptation) for match in search.matches[:_N_ADVISERS]]
+    terms = np.mean([_improve(search, match).terms for match in advisers], axis=0)
+    return adaptation._replace(terms=terms)
+
+
+def _improve(search: Search, match: Match) -> Adaptation:
     path = match.path()
     return search.likelihood.improve(match.adaptation, path.states, path.span)
 
 
-def _matched(search: Search, templates: list[Template], adaptations: list[np.ndarray]) -> Search:
+def _matched(search: Search, templates: list[Template], adaptations: list[Adaptation]) -> Search:
     """The search with its matches replaced by those of these templates."""
     if not templates:
         return search._replace(matches=[])
     sizes = [len(template.states) for template in templates]
     states = np.concatenate([template.states for template in templates])
-    evidence = search.likelihood.evidence(states, np.repeat(adaptations, sizes, axis=0))
+    terms = np.repeat([adaptation.terms for adaptation in adaptations], sizes, axis=0)
+    evidence = search.likelihood.evidence(states, terms)
     parts = np.split(evidence - search.penalties, np.cumsum(sizes)[:-1])
     matches = [_match(*parts) for parts in zip(templates, adaptations, parts, strict=True)]
     return search._replace(matches=sorted(matches, key=lambda match: -match.score))
 
 
-def _match(template: Template, adaptation: np.ndarray, evidence: np.ndarray) -> Match:
+def _match(template: Template, adaptation: Adaptation, evidence: np.ndarray) -> Match:
     totals = np.maximum(best_totals(evidence, template.sequences, template.bounds), _LEAST_SCORE)
     best = totals.max()
     odds = np.exp((totals - best) / _EXAMPLE_TEMPERATURE)
     soft_best = best + _EXAMPLE_TEMPERATURE * np.log(odds.sum() / len(odds))
-    log_prior = _KIND_BONUSES[template.kind] - adaptation @ adaptation / 2
+    log_prior = _KIND_BONUSES[template.kind] + adaptation.log_prior
     return Match(template, adaptation, evidence, totals, float(soft_best + log_prior))

@@ -6,9 +6,10 @@ import numpy as np
 from scipy import ndimage
 
 from ...runtime.interrupts import check_interrupt
+from .adaptation import N_TERMS
 from .alignment import decode_loop
 from .frames import STEP, Frames, log_floor, loudness, shift, widen
-from .likelihood import NO_ADAPTATION, Likelihood
+from .likelihood import Likelihood
 from .masking import masked_frames
 from .model import Hypothesis, WordModel
 from .noise import Noise
@@ -112,7 +113,7 @@ def _block_evidence(
     by_gain = []
     for gain in _GAINS:
         likelihood = Likelihood(bank, logs, frames.is_present[near], noise, level + gain)
-        by_gain.append(likelihood.evidence(states, NO_ADAPTATION[None]))
+        by_gain.append(likelihood.evidence(states, np.zeros((1, N_TERMS), np.float32)))
     return np.max(by_gain, axis=0)[:, shift(block, -near.start)]
 
 

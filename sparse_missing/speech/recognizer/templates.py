@@ -24,7 +24,8 @@ _WARPS = (-0.1, 0.0, 0.1)  # log factors of frequency, which stand in for other 
 _ECHO_TAIL_FRAMES = 5  # after which an echo has mostly sunk into the noise
 _MOST_POOLED = 100  # examples of a word in its general templates; more change little
 _MOST_VOICE_STATES = 2000  # over all words, which bounds the time for a clip
-_EXAMPLES_PER_VOICE = 6  # at the least, on average
+_FEWEST_FOR_VOICES = 12  # examples of a word; fewer seldom hold several takes of several voices
+_EXAMPLES_PER_VOICE = 2  # at the least, on average
 _MOST_CLUSTERED = 1000  # examples of a word, since clustering is quadratic
 _VOICE_LOG_FLOOR = -7.0  # faint cells are lost in noise, so they do not decide what sounds alike
 _PRIOR_FRAMES = 8.0  # the weight of the shared covariance in each state's own
@@ -158,7 +159,7 @@ def _find_voices(
     chosen = [examples[member] for member in members]
     n_states = max(example.states[-1] for example in chosen) + 1
     n_voices = min(most_states // n_states, len(members) // _EXAMPLES_PER_VOICE)
-    if n_voices < 2:
+    if n_voices < 2 or len(members) < _FEWEST_FOR_VOICES:
         return []
     aligned = []
     for example in chosen:
