@@ -32,7 +32,22 @@ MOST_TEST_ROWS = 800
 TRAINING_GAPS = 0.12
 # A table that cannot spare test rows is cross-validated instead.
 FOLDS = 3
-ALTERNATIVES: dict[str, list[Any]] = {}
+ALTERNATIVES: dict[str, list[Any]] = {
+    "estimators.calibration._PRIOR_ROWS": [8, 80],
+    "estimators.completion._KNOTS": [5, 12],
+    "estimators.completion._MOST_COMPONENTS": [1200],
+    "estimators.maxent.fold_fit._MOST_COMPLETIONS": [3],
+    "estimators.maxent.fold_fit._SLOPE_SCALE": [0.7, 3],
+    "estimators.maxent.marginal._LEAST_PROBABILITY": [1e-4],
+    "estimators.maxent.neighbours._BANDWIDTH_PER_DISTANCE": [0.4],
+    "estimators.maxent.neighbours._LEAST_BANDWIDTH": [0.07, 0.6],
+    "estimators.maxent.selection._LEAST_PRIOR_GAIN": [0, 0.05, 0.15],
+    "solvers.maxent.induction._COLUMN_SHARE": [0.4],
+    "solvers.maxent.induction._STEP": [0.15, 0.3],
+    "solvers.maxent.mixture._CLASS_PRIOR_ROWS": [10],
+    "solvers.maxent.mixture._COMPONENT_PRIOR_ROWS": [1, 2],
+    "solvers.maxent.mixture._ITERATIONS": [2, 5],
+}
 
 
 @dataclass

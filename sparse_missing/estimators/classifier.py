@@ -15,6 +15,7 @@ from . import outlook
 from .base import TableEstimator, row_index
 from .completion import N_DRAWS
 from .copies import Sample, merge_copies
+from .effects import partial_dependence, some_rows
 from .explanation import (
     TINY_PROBABILITY,
     Attribution,
@@ -23,14 +24,11 @@ from .explanation import (
     log_odds,
     rows_per_batch,
 )
-from .labels import read_weights, split_labelled
+from .labels import read_costs, read_weights, split_labelled
 from .training import read_class_weights, read_labelled_table
 
-# Means over rows are taken on a sample: these leave a standard error of a few per cent.
+# Rows to explain for a mean: they leave a standard error of a few per cent.
 _IMPORTANCE_ROWS = 1000
-_EFFECT_ROWS = 300
-# Points along a column's effect: as many as a plot can show apart.
-_EFFECT_POINTS = 25
 
 
 class TableClassifier(ClassifierMixin, TableEstimator):
@@ -79,7 +77,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):
     def importances(self, X: Any) -> pd.Series:
         """Each column's mean absolute contribution, in log-odds, over up to 1,000 rows of X."""
         table, cells = self._read(X)
-        cells = cells.take(_some_rows(len(table), _IMPORTANCE_ROWS))
+        cells = cells.take(some_rows(len(table), _IMPORTANCE_ROWS))
         found = self._explanation(cells.values, cells, self._probabilities(cells), None)
         sizes = Explanation(**found).contributions.abs().mean()
         return sizes.sort_values(ascending=False, kind="stable").rename("importance")
@@ -92,20 +90,16 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         """
         table, cells = self._read(X)
         place = self._place_of(column)
-        values = _typical_values(cells.values[:, place], self.encoder_.n_levels[place] == 0)
-        if not len(values):
+        if np.isnan(cells.values[:, place]).all():
             raise ValueError(f"Column {column!r} has no known value in X.")
-        rows = _some_rows(len(table), _EFFECT_ROWS)
-        outcomes = outlook.predict_with(
-            self._probabilities,
-            cells,
-            rows=np.tile(rows, len(values)),
-            columns=np.full(len(rows) * len(values), place),
-            values=values.repeat(len(rows)),
-        )
-        means = outcomes.reshape(len(values), len(rows), -1).mean(axis=1)
+        is_number = self.encoder_.n_levels[place] == 0
+        values, means = partial_dependence(self._probabilities, cells, place, is_number)
         index = pd.Index(self.encoder_.columns[place].decode(values), name=column)
-        return pd.DataFrame(means, index, self.classes_)
+        effect = pd.DataFrame(means, index, self.classes_)
+        given = pd.DataFrame(table).iloc[:, self.encoder_.locate(table)[place]]
+        if isinstance(given.dtype, pd.CategoricalDtype):
+            return effect.iloc[np.argsort(given.cat.categories.get_indexer(index), kind="stable")]
+        return effect
 
     def predict_range(self, X: Any, level: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
         """Where `predict_proba` may land, with chance `level`, once each row's gaps are known.
@@ -149,7 +143,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         one that costs infinity is never chosen.
         """
         bits = self.worth_collecting(X)
-        prices = _read_costs({} if costs is None else dict(costs), bits.columns)
+        prices = read_costs({} if costs is None else dict(costs), bits.columns)
         worth = bits / np.where(np.isinf(prices), np.nan, prices + TINY_PROBABILITY)
         best = worth.fillna(-1).idxmax(axis=1).astype(object)
         return best.where(worth.notna().any(axis=1), None)
@@ -230,27 +224,3 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         if column not in self.encoder_.names:
             raise ValueError(f"There is no column {column!r}. There are {self.encoder_.names}.")
         return list(self.encoder_.used_names).index(column)
-
-
-def _some_rows(n_rows: int, most: int) -> np.ndarray:
-    return np.random.default_rng(0).permutation(n_rows)[:most]
-
-
-def _typical_values(column: np.ndarray, is_number: bool) -> np.ndarray:
-    seen = column[~np.isnan(column)]
-    distinct, counts = np.unique(seen, return_counts=True)
-    if len(distinct) <= _EFFECT_POINTS:
-        return distinct
-    if is_number:
-        middles = (np.arange(_EFFECT_POINTS) + 0.5) / _EFFECT_POINTS
-        return np.unique(np.quantile(seen, middles, method="nearest"))
-    return np.sort(distinct[np.argsort(-counts, kind="stable")[:_EFFECT_POINTS]])
-
-
-def _read_costs(costs: dict[Any, float], columns: pd.Index) -> np.ndarray:
-    if unknown := [name for name in costs if name not in columns]:
-        raise ValueError(f"costs names {unknown}, but the columns are {columns.tolist()}.")
-    prices = np.array([costs.get(name, 1) for name in columns], float)
-    if not (prices >= 0).all():
-        raise ValueError(f"A cost must be zero or more; see {columns[~(prices >= 0)].tolist()}.")
-    return prices

@@ -73,7 +73,8 @@ def merge_copies(
     index: pd.Index,
 ) -> Sample:
     """One row for each observation; with groups, one for each pattern in each group."""
-    weights = weights / min(weights.mean(), 1)  # a row is at least one observation on average
+    scale = min(weights.mean(), 1)  # on average, a row is at least one observation
+    weights = weights / scale
     patterns = _find_patterns(cells, labels, weights)
     if groups is None:
         n_rows = np.minimum(patterns.n_observations, _MOST_ROWS_PER_PATTERN)
@@ -92,7 +93,7 @@ def merge_copies(
         groups=merged_groups,
         rows=rows,
         index=index[rows],
-        unit=patterns.unit,
+        unit=patterns.unit * scale,
     )
 
 
@@ -109,16 +110,16 @@ def find_units(cells: Cells, labels: np.ndarray, groups: np.ndarray | None = Non
 def _find_patterns(cells: Cells, labels: np.ndarray, weights: np.ndarray) -> _Patterns:
     keys = _sort_keys(cells, labels)
     _, first_rows, of_row = np.unique(keys, return_index=True, return_inverse=True)
-    totals = np.bincount(of_row, weights)
+    totals: np.ndarray = np.bincount(of_row, weights)
     unit = _common_factor(totals)
-    totals /= unit
+    totals = totals / unit
     n_observations = np.ones(len(totals), np.intp)
     if (totals != 1).any():
         chances = _chances(cells.values, first_rows, totals)
         rare = chances * len(totals) < _RARE_COUNT
         # Chance does not repeat the rare patterns, so their weight is that of one observation.
         rare_weight = totals[rare].mean() if rare.any() else 1.0
-        totals /= rare_weight
+        totals = totals / rare_weight
         unit *= rare_weight
         explained = np.minimum(totals, _DEPENDENCE_FACTOR * chances * totals.sum())
         n_observations = np.maximum(np.rint(explained), 1).astype(np.intp)

@@ -54,7 +54,7 @@ class Attribution:
         rows = np.flatnonzero(~np.isnan(self.cells.values).all(axis=1))
         if self.predict is None or not len(rows):
             return shares, baselines
-        nothing = np.zeros((1, shares.shape[1]), bool)
+        nothing = np.zeros_like(self.cells.gaps[:1])
         uninformed = self._probabilities(rows[:1], nothing).repeat(len(rows), axis=0)
         baselines[rows] = log_odds(uninformed, self.labels[rows])
         shares[rows] = self._shapley_values(rows, baselines[rows])

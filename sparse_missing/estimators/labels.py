@@ -1,4 +1,4 @@
-"""What a user gives beside a table: each row's label, weight and group."""
+"""What a user gives beside a table: each row's label, weight and group, and columns' costs."""
 
 from typing import Any
 
@@ -82,3 +82,13 @@ def read_groups(groups: Any, n_rows: int) -> np.ndarray:
     unnamed = numbers < 0
     numbers[unnamed] = len(distinct) + np.arange(unnamed.sum())
     return np.asarray(numbers)
+
+
+def read_costs(costs: dict[Any, float], columns: pd.Index) -> np.ndarray:
+    """Each column's cost, which is 1 unless it is named."""
+    if unknown := [name for name in costs if name not in columns]:
+        raise ValueError(f"costs names {unknown}, but the columns are {columns.tolist()}.")
+    prices = np.array([costs.get(name, 1) for name in columns], float)
+    if not (prices >= 0).all():
+        raise ValueError(f"A cost must be zero or more; see {columns[~(prices >= 0)].tolist()}.")
+    return prices

@@ -83,6 +83,8 @@ def test_a_columns_effect_follows_the_truth(model):
     truth = [expit(2 * value + others).mean() for value in effect.index]
     np.testing.assert_allclose(effect, truth, atol=0.12)
     assert model.column_effect(COMPLETE[:60], "ward").index.tolist() == ["north", "south"]
+    ordered = COMPLETE[:60].astype({"ward": pd.CategoricalDtype(["south", "north"])})
+    assert model.column_effect(ordered, "ward").index.tolist() == ["south", "north"]
     with pytest.raises(ValueError, match="left out, as constant"):
         model.column_effect(COMPLETE, "site")
 

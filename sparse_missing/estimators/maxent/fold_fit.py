@@ -29,8 +29,8 @@ _SLOPE_SCALE = 1.5
 # Knots in a class's distribution of a number.
 _NAIVE_BAYES_KNOTS = 8
 # An incomplete row is completed several times, while that adds at most so many rows.
-_MOST_COMPLETIONS = 3
-_MOST_COMPLETED_ROWS = 1_500
+_MOST_COMPLETIONS = 5
+_MOST_COMPLETED_ROWS = 3_000
 # Held-out loss is taken at the best of these, since calibration will mend mere overconfidence.
 _INVERSE_TEMPERATURES = (0.7, 0.85, 1.0)
 # Keeps a class possible that a fold's training rows lack.

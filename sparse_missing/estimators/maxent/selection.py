@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 # Of a weight's Gaussian prior, from strong to weak in steps of about four.
 _VARIANCES = (0.01, 0.04, 0.15, 0.6, 2.5, 10.0, 40.0)
 # A weaker prior must lower the held-out loss by this share: rules do better from a smoother start.
-_LEAST_PRIOR_GAIN = 0.05
+_LEAST_PRIOR_GAIN = 0.02
 # L-BFGS stops well inside the weights' statistical error. Each prior starts from the last one's.
 _TOLERANCE = 2e-3
 _MOST_ITERATIONS = 60
@@ -32,7 +32,6 @@ _MOST_ITERATIONS = 60
 _MOST_PROBABILITIES = 50_000_000
 _FEWEST_ITERATIONS = 8
 TREES_PER_ROUND = 10
-_MOST_ROUNDS = 18
 # No more rounds are tried once the last two together have lowered the held-out loss by less than
 # this share of it, or by less than this many nats, which is no evidence at all.
 _PATIENCE = 2
@@ -59,14 +58,15 @@ class _Effort:
     n_models: int
     n_draws: int
     n_voters: int
+    most_rounds: int
 
     def most_voters(self, bins: Bins) -> int:
         return int(np.clip(_MOST_VOTER_BINS // bins.size, 1, self.n_voters))
 
 
 # A small table needs every row as a judge, and gains from the mean of many models and draws.
-_SMALL_EFFORT = _Effort(n_folds=5, n_models=5, n_draws=N_DRAWS, n_voters=1_500)
-_LARGE_EFFORT = _Effort(n_folds=10, n_models=2, n_draws=FEW_DRAWS, n_voters=128)
+_SMALL_EFFORT = _Effort(n_folds=5, n_models=5, n_draws=N_DRAWS, n_voters=1_500, most_rounds=30)
+_LARGE_EFFORT = _Effort(n_folds=10, n_models=2, n_draws=FEW_DRAWS, n_voters=128, most_rounds=16)
 _MOST_SMALL_ROWS = 6_000
 _MOST_SMALL_NUMBERS = 500_000  # cells and class scores
 
@@ -162,7 +162,7 @@ class _Search:
         rng: np.random.Generator,
     ) -> None:
         self._settings = settings
-        self._n_draws = effort.n_draws
+        self._effort = effort
         n_classes = rows.labels.max() + 1
         n_numbers = len(folds) * (len(rows.columns) + n_classes)
         self._n_jobs = settings.n_jobs if n_numbers >= _FEWEST_THREADED_NUMBERS else 1
@@ -212,8 +212,9 @@ class _Search:
             fit.grow(TREES_PER_ROUND)
             return fit.held_out_loss()
 
-        # The additive fit is the first iteration.
-        most_rounds = _MOST_ROUNDS if self._settings.max_iter is None else self._max_iter - 1
+        most_rounds = self._effort.most_rounds
+        if self._settings.max_iter is not None:
+            most_rounds = self._settings.max_iter - 1  # the additive fit is the first iteration
         losses = [sum(fit.held_out_loss() for fit in self._fits)]
         for _ in progress(range(most_rounds), "Inducing rules"):
             losses.append(sum(self._each(loss_after_round)))
@@ -231,7 +232,9 @@ class _Search:
         model_of = dict(zip(self._fits, models, strict=True))
         n_classes = len(self.first_experts.priors)
         most_rows = min(_CALIBRATION_ROWS, _CALIBRATION_SCORES // n_classes) // len(models)
-        parts = self._each(lambda fit: fit.score_held_out(model_of[fit], most_rows, self._n_draws))
+        parts = self._each(
+            lambda fit: fit.score_held_out(model_of[fit], most_rows, self._effort.n_draws)
+        )
         return calibration.fit(
             scores=np.dstack([part.scores for part in parts]),
             missing=np.concatenate([part.missing for part in parts]),

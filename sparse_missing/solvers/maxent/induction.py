@@ -13,7 +13,7 @@ from .rules import N_LEAVES, N_TESTS, Tree, find_leaves
 from .splits import N_GRADIENTS, choose_tests
 
 # The share of a Newton step that each tree takes.
-_STEP = 0.3
+_STEP = 0.2
 # Added to a leaf's curvature, as a Gaussian prior on its weight: one for this many of the tree's
 # rows, and at least one. A tree on many rows tries many cuts, and finds more by chance.
 _ROWS_PER_PRIOR_CURVATURE = 1_000

@@ -71,8 +71,8 @@ class Problem:
         return (self.row_weights / self.row_weights.sum()).astype(self.design.dtype)
 
     def zeros(self) -> Weights:
-        features = np.zeros((self.design.n_features, self.n_classes), self.design.dtype)
-        return Weights(features, np.zeros(self.n_classes, self.design.dtype))
+        shape = (self.design.n_features, self.n_classes)
+        return Weights(np.zeros(shape, self.design.dtype), np.zeros(shape[1], self.design.dtype))
 
     def truth(self) -> np.ndarray:
         """The labels as probabilities."""

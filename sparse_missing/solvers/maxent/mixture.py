@@ -100,7 +100,7 @@ def class_levels(
 def _count_components(class_sizes: np.ndarray, most_components: int) -> np.ndarray:
     """(n_mixtures, n_classes), about `most_components` in all, but at least one for each class."""
     wanted = (class_sizes.sum() / _ROWS_PER_COMPONENT).cumsum()
-    n_mixtures = max(np.count_nonzero(wanted <= most_components), _FEWEST_MIXTURES)
+    n_mixtures = max(int(np.count_nonzero(wanted <= most_components)), _FEWEST_MIXTURES)
     # Each mixture has a component for every class, so with many classes even fewer fit.
     n_mixtures = min(n_mixtures, 2 * most_components // len(class_sizes))
     n_mixtures = max(n_mixtures, 1)

@@ -101,9 +101,10 @@ def test_the_hybrid_switches_at_the_aie_before_removal(n_removed):
     assert not has_own_weights(0.014)
 
 
-def test_weights_count_as_rows_do_in_logistic_regression():
+@pytest.mark.parametrize("most", [0.8, 20])
+def test_weights_count_as_rows_do_in_logistic_regression(most):
     X, y = overlapping()
-    weights = np.random.default_rng(0).uniform(0.5, 20, len(y))
+    weights = np.random.default_rng(0).uniform(0.1, most, len(y))
     ours = MaxEntClassifier(compensation=None, features="all", prior_variance=0.01, tol=1e-8)
     peer = LogisticRegression(C=0.01, tol=1e-10, max_iter=1000).fit(pd.get_dummies(X), y, weights)
     found = ours.fit(X, y, weights).predict_proba(X)
