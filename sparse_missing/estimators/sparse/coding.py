@@ -18,6 +18,7 @@ from .settings import Settings
 _CHUNK_CELLS = 1_000_000  # features coded at once: 8 MB
 _FEWEST_CHUNK_ROWS = 64  # the solver shares each pass over the atoms among its rows
 _MOST_CHUNK_ROWS = 8000  # so that the progress bar moves
+_LEAST_OBSERVED_SHARE = 0.05  # of x; a cell that rests on less is still drawn towards the mean
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,17 @@ class Coder:
 
     def reconstruct(self, coded: CodedRows) -> np.ndarray:
         """Eq. 6: A x, as cells."""
-        return self.feature_map.values(coded.coef @ self.dictionary.atoms)
+        fits = coded.coef @ self.dictionary.atoms
+        if self.settings.rule == "vote":
+            # An exemplar's gap stands at the mean, and would draw the mix towards it.
+            fits /= self.feature_map.weights(self._observed_shares(coded.coef))
+        return self.feature_map.values(fits)
+
+    def _observed_shares(self, coef: sparse.csr_array) -> np.ndarray:
+        """(n_rows, n_columns): the share of x that lies on exemplars that have the column."""
+        observed = coef @ ~np.isnan(self.exemplars.cells.values)
+        totals = coef.sum(axis=1)[:, None]
+        return np.maximum(observed / np.where(totals > 0, totals, 1), _LEAST_OBSERVED_SHARE)
 
     def _code_chunk(
         self,

@@ -5,6 +5,7 @@ from sklearn.datasets import load_wine
 from sklearn.impute import KNNImputer
 
 from sparse_missing import SparseImputer, datasets
+from sparse_missing.tables import remove_cells
 
 BIRDS = datasets.load_penguins().dropna().reset_index(drop=True)
 HIDDEN = BIRDS.mask(np.random.default_rng(0).random(BIRDS.shape) < 0.2)
@@ -124,3 +125,10 @@ def test_repeated_rows_show_how_common_a_value_is():
 def test_a_column_that_no_exemplar_has_is_filled_within_its_range():
     X = BIRDS.assign(rare=[5.5, 7.5] + [np.nan] * (len(BIRDS) - 2))
     assert SparseImputer(max_exemplars=10).fit_transform(X)["rare"].between(5.5, 7.5).all()
+
+
+def test_neighbours_that_lack_a_cell_do_not_draw_it_to_the_mean():
+    given = remove_cells(BIRDS, 0.4, "column", columns=["body_mass_g"], by="flipper_length_mm")
+    truth = BIRDS["body_mass_g"].mean()
+    bias = SparseImputer().fit_transform(given)["body_mass_g"].mean() - truth
+    assert abs(bias) < 0.25 * abs(given["body_mass_g"].mean() - truth)
