@@ -1,4 +1,4 @@
-"""How a clip's word may differ from the examples: in level, in channel and in vocal tract length."""
+"""How a clip's word may differ from the examples: in level, channel and vocal tract length."""
 
 from functools import cache
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Word recognition in damaged audio, with no oracle."""
 
-from collections.abc import Iterator
-from math import ceil
 from numbers import Real
 from typing import Any, Literal, NamedTuple, Self
 
@@ -11,26 +9,20 @@ from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ...estimators.sparse.classifier import SparseClassifier
 from ...runtime.notices import collected_warnings, warn
-from ...runtime.progress import progress, progress_counter
 from ...runtime.threads import map_threads, one_blas_thread
-from ..audio import RATE, SilentClipError, clip_name, duration, read_audio, read_blocks
-from ..features import log_mel
-from .copies import Copier
-from .examples import Example, align_recordings
+from ..audio import RATE, SilentClipError, clip_name
 from .explanation import WordExplanation, best_examples, missing_spans, observe_word
-from .frames import STEP, Frames
-from .inputs import LabelledClips, Source, as_labels, as_sources, read_labelled_clips
-from .masking import find_clipped, masked_frames
-from .model import Hypothesis, learn_model, word_probabilities
-from .refusal import learn_threshold, weigh_in_context, word_evidence
+from .frames import STEP
+from .inputs import Source, as_labels, as_sources, read_frames, read_labelled_clips, read_recording
+from .learning import learn_vocabulary
+from .masking import find_clipped
+from .model import Hypothesis, word_probabilities
+from .refusal import weigh_in_context, word_evidence
 from .spotting import recognise_clip, spot_words
 
 NO_WORD = "no known word"
-LONGEST_RECORDING_SECONDS = 12 * 3600
 _SURE_LOG_ODDS = logit(0.75)  # of each word, before a clip is said to hold several
-_SEED = 0  # the same examples always give the same model
 
 
 class _Answer(NamedTuple):
@@ -93,20 +85,12 @@ class WordRecognizer(ClassifierMixin, BaseEstimator):
             )
         sr = self.sr if sr is None else sr
         clips = read_labelled_clips(waves, labels, sr)
-        classes, words = np.unique(clips.labels, return_inverse=True)
-        rng = np.random.default_rng(_SEED)
-        with one_blas_thread():
-            examples = _align_examples(clips, words)
-            copier = Copier([example.power for example in examples], rng)
-            model = learn_model(examples, copier, rng, self.n_jobs)
-            threshold = learn_threshold(model, examples, copier, self.n_jobs)
-        coder = _learn_coder(clips, examples, self.n_jobs)
-
-        self.classes_ = classes
-        self.no_word_ = _refusal_label(classes)
-        self.model_ = model
-        self.threshold_ = threshold
-        self.coder_ = coder
+        vocabulary = learn_vocabulary(clips, self.n_jobs)
+        self.classes_ = vocabulary.classes
+        self.no_word_ = _refusal_label(vocabulary.classes)
+        self.model_ = vocabulary.model
+        self.threshold_ = vocabulary.threshold
+        self.coder_ = vocabulary.coder
         return self
 
     def decision_function(self, waves: Any, sr: float | None = None) -> np.ndarray:
@@ -133,7 +117,7 @@ class WordRecognizer(ClassifierMixin, BaseEstimator):
         The recording may last 12 hours. It is read a piece at a time.
         """
         check_is_fitted(self, "model_")
-        blocks = _read_recording(wave, self.sr if sr is None else sr)
+        blocks = read_recording(wave, self.sr if sr is None else sr)
         with one_blas_thread():
             answers = [self._answer(each) for each in spot_words(self.model_, blocks)]
         answers = [answer for answer in _in_context(answers) if self._is_accepted(answer)]
@@ -152,7 +136,7 @@ class WordRecognizer(ClassifierMixin, BaseEstimator):
         """Everything behind the answer for one clip. `density` sets the share of cells kept."""
         check_is_fitted(self, "model_")
         name = clip_name(wave)
-        wave, frames = _read_frames(Source(wave, self.sr if sr is None else sr, name))
+        wave, frames = read_frames(Source(wave, self.sr if sr is None else sr, name))
         with one_blas_thread():
             hypotheses = recognise_clip(self.model_, frames)
         hypothesis = max(hypotheses, key=word_evidence)
@@ -186,7 +170,7 @@ class WordRecognizer(ClassifierMixin, BaseEstimator):
 
         def listen(source: Source) -> list[_Answer]:
             try:
-                _, frames = _read_frames(source)
+                _, frames = read_frames(source)
             except SilentClipError:
                 return []
             return [self._answer(each) for each in recognise_clip(self.model_, frames)]
@@ -253,48 +237,3 @@ def _in_context(answers: list[_Answer]) -> list[_Answer]:
 def _refusal_label(classes: np.ndarray) -> Any:
     """Of the labels' own type, which scikit-learn's metrics need."""
     return min(classes.min().item(), 0) - 1 if classes.dtype.kind in "biuf" else NO_WORD
-
-
-def _align_examples(clips: LabelledClips, words: np.ndarray) -> list[Example]:
-    """In the order of the clips."""
-    examples = {}
-    for word in progress(range(words.max() + 1), "Aligning"):
-        members = np.flatnonzero(words == word)
-        aligned = align_recordings([clips.recordings[member] for member in members], word)
-        examples.update(zip(members, aligned, strict=True))
-    return [examples[place] for place in range(len(words))]
-
-
-def _learn_coder(
-    clips: LabelledClips, examples: list[Example], n_jobs: int | None
-) -> SparseClassifier:
-    """The paper's classifier, whose x restores the word in `explain`."""
-    rows = []
-    for wave, example in zip(progress(clips.waves, "Making exemplars"), examples, strict=True):
-        stop = (example.first_frame + example.n_frames) * STEP
-        rows.append(log_mel(wave[max(example.first_frame * STEP, 0) : stop]).ravel())
-    with collected_warnings():  # its advice is for tables
-        return SparseClassifier(rule="paper", n_jobs=n_jobs).fit(np.array(rows), clips.labels)
-
-
-def _read_frames(source: Source) -> tuple[np.ndarray, Frames]:
-    wave = read_audio(source.clip, source.sr, name=source.name)
-    frames = masked_frames(wave)
-    if not frames.is_present.any():
-        raise SilentClipError(f"{source.name} holds only clicks.")
-    return wave, frames
-
-
-def _read_recording(source: Any, sr: float | None) -> Iterator[np.ndarray]:
-    """Its blocks, under a progress bar."""
-    name = clip_name(source, "The recording")
-    seconds = duration(source, sr)
-    if seconds is not None and seconds > LONGEST_RECORDING_SECONDS:
-        raise ValueError(
-            f"{name} is too long: {seconds / 3600:.1f} hours, and the limit is "
-            f"{LONGEST_RECORDING_SECONDS / 3600:g} hours."
-        )
-    with progress_counter("Transcribing", ceil(seconds * RATE) if seconds else None) as advance:
-        for block in read_blocks(source, sr, name=name, longest=LONGEST_RECORDING_SECONDS):
-            yield block
-            advance(len(block))

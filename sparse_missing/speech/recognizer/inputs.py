@@ -1,6 +1,8 @@
 """The clips and labels that the recogniser is given, in all the forms that they take."""
 
 import os
+from collections.abc import Iterator
+from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,16 +10,27 @@ import numpy as np
 import pandas as pd
 
 from ...runtime.notices import warn
-from ...runtime.progress import progress
-from ..audio import RATE, clip_name, is_file, read_example
+from ...runtime.progress import progress, progress_counter
+from ..audio import (
+    RATE,
+    SilentClipError,
+    clip_name,
+    duration,
+    is_file,
+    read_audio,
+    read_blocks,
+    read_example,
+)
 from ..corpus import Corpus
 from ..folders import SkippedClipWarning, read_folder
 from .examples import Recording, prepare_recording
-from .frames import FRAME_SECONDS
+from .frames import FRAME_SECONDS, Frames
+from .masking import masked_frames
 
-LONGEST_WORD_SECONDS = 3
-MOST_WORDS = 200
-MOST_EXAMPLES = 30_000
+LONGEST_WORD_SECONDS = 3  # a short phrase; the states of a template are too few for more
+LONGEST_RECORDING_SECONDS = 12 * 3600  # a working day, which takes minutes to transcribe
+MOST_WORDS = 200  # each adds to the time of every clip
+MOST_EXAMPLES = 30_000  # all of them are held in memory
 _MOST_CHANNELS = 8  # a 2-D array with no more columns than this is one clip
 _MOST_NAMED = 20  # skipped clips, in a warning
 
@@ -89,6 +102,29 @@ def read_labelled_clips(waves: Any, labels: Any, sr: float | None) -> LabelledCl
         lines = [f"Skipped {len(skipped)} clip(s):", *skipped[:_MOST_NAMED]]
         warn("\n".join(lines), SkippedClipWarning)
     return LabelledClips(read, recordings, labels[kept])
+
+
+def read_frames(source: Source) -> tuple[np.ndarray, Frames]:
+    wave = read_audio(source.clip, source.sr, name=source.name)
+    frames = masked_frames(wave)
+    if not frames.is_present.any():
+        raise SilentClipError(f"{source.name} holds only clicks.")
+    return wave, frames
+
+
+def read_recording(source: Any, sr: float | None) -> Iterator[np.ndarray]:
+    """Its blocks, under a progress bar."""
+    name = clip_name(source, "The recording")
+    seconds = duration(source, sr)
+    if seconds is not None and seconds > LONGEST_RECORDING_SECONDS:
+        raise ValueError(
+            f"{name} is too long: {seconds / 3600:.1f} hours, and the limit is "
+            f"{LONGEST_RECORDING_SECONDS / 3600:g} hours."
+        )
+    with progress_counter("Transcribing", ceil(seconds * RATE) if seconds else None) as advance:
+        for block in read_blocks(source, sr, name=name, longest=LONGEST_RECORDING_SECONDS):
+            yield block
+            advance(len(block))
 
 
 def _check_size(labels: np.ndarray) -> None:

@@ -23,8 +23,9 @@ _QUIET_QUANTILE = 0.1  # of each band over time, which fills such a gap
 
 _KNOCK_WINDOWS = 11  # 110 ms: a knock dies sooner, and a vowel lasts longer
 _KNOCK_CONTEXT_WINDOWS = 201  # 2 s, within which a knock is louder than anything sustained
-_KNOCK_RISE = 1.5  # log power over its surroundings
-_KNOCK_OVER_SUSTAINED = 0.5  # log power; the burst of a "t" or "k" stays below its vowel
+_KNOCK_PEAK_WINDOWS = 5  # 50 ms: a knock falls at once, where even a short vowel has a flat top
+_KNOCK_PEAK_RISE = 1.8  # log power, over what lasts for that long
+_KNOCK_OVER_SUSTAINED = 0.8  # log power; the burst of a "t" or "k" stays below its vowel
 _KNOCK_TAIL_RISE = 0.6  # log power; a knock lasts until it has fallen to this
 _KNOCK_TAIL_WINDOWS = 4
 _LOWEST_KNOCK_BAND = 4  # below it, the voice outweighs a knock
@@ -105,9 +106,9 @@ def _find_knocks(power: np.ndarray) -> np.ndarray:
     level = np.log(power[_LOWEST_KNOCK_BAND:]).mean(axis=0)
     sustained = ndimage.grey_opening(level, _KNOCK_WINDOWS, mode="mirror")
     loudest = ndimage.maximum_filter1d(sustained, _KNOCK_CONTEXT_WINDOWS)
-    rise = level - sustained
-    is_peak = (rise > _KNOCK_RISE) & (level > loudest + _KNOCK_OVER_SUSTAINED)
-    is_tail = rise > _KNOCK_TAIL_RISE
+    is_sharp = level > ndimage.grey_opening(level, _KNOCK_PEAK_WINDOWS) + _KNOCK_PEAK_RISE
+    is_peak = is_sharp & (level > loudest + _KNOCK_OVER_SUSTAINED)
+    is_tail = level > sustained + _KNOCK_TAIL_RISE
     return ndimage.binary_dilation(is_peak, iterations=_KNOCK_TAIL_WINDOWS, mask=is_tail)
 
 

@@ -54,8 +54,8 @@ def learn_threshold(
 ) -> float:
     """The evidence that untaught words seldom reach.
 
-    The examples, played backwards in noise, stand in for such words. They are few, so the measure is
-    averaged with what is usual for so many words. Some sounds are much the same backwards, so the
+    The examples, played backwards in noise, stand in for such words. They are few, so their level
+    is averaged with the usual one for so many words. Some sounds are alike backwards, so the
     threshold also stays below what the examples get when played forwards.
     """
     examples = sorted(examples, key=lambda example: example.word)

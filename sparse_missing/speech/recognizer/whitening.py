@@ -4,7 +4,7 @@ With P = diag(presence), the covariance is P C P + (1 − P) N (1 − P) + diag(
 elimination of [covariance | vectors] whitens the vectors on the way.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -68,7 +68,7 @@ def _workspace(size: int, n_vectors: int) -> np.ndarray:
 
 
 @helper
-def _eliminate_row(blend: Blend, gaussian: int, first: int, rows: np.ndarray, i: int) -> float:
+def _eliminate_row(blend: Blend, gaussian: int, first: int, rows: np.ndarray, i: int) -> Any:
     """Fills in row i of the covariance, takes the rows above out of it, and gives its pivot."""
     size, width = rows.shape
     row = rows[i]
