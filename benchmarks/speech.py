@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,10 @@ from sparse_missing.speech import RATE, Corpus
 Noises = dict[str, np.ndarray]
 # Chosen on takes 5 to 14 in three other noises. The paper's threshold is 0 dB.
 TUNED_THRESHOLD_DB = -4
+MOST_EXEMPLARS = 10_000  # room for all three crops of each word
+BLIND_SNRS_DB = (40, 5, 0, -5)
+FEW_TAKES = 7  # training takes start at 5, so this leaves two from each of six speakers
+NOISE_CLIP_SAMPLES = 9600  # 1.2 s, as long as a word with its margins
 
 
 def table_1(corpus: Corpus, sounds: Noises) -> pd.DataFrame:
@@ -26,8 +32,9 @@ def table_1(corpus: Corpus, sounds: Noises) -> pd.DataFrame:
 
 
 def oracle(corpus: Corpus, sounds: Noises) -> pd.DataFrame:
-    train, test = corpus.train, corpus.test
-    tuned = SparseClassifier(rule="paper", max_exemplars=10_000).fit(
+    train = corpus.train
+    test = corpus.test
+    tuned = SparseClassifier(rule="paper", max_exemplars=MOST_EXEMPLARS).fit(
         *speech.exemplar_rows(train.waves, train.labels)
     )
     default = SparseClassifier().fit(
@@ -49,10 +56,11 @@ def oracle(corpus: Corpus, sounds: Noises) -> pd.DataFrame:
 
 
 def blind(build: Callable[[], Any], corpus: Corpus, sounds: Noises) -> pd.DataFrame:
-    train, test = corpus.train, corpus.test
+    train = corpus.train
+    test = corpus.test
     splits = {
         "2,700 words": [(train, test)],
-        "12 a word": [(train.subset(train.takes < 7), test)],
+        "12 a word": [(train.subset(train.takes < FEW_TAKES), test)],
         "unheard speaker": [
             (train.subset(train.speakers != s), test.subset(test.speakers == s))
             for s in np.unique(test.speakers)
@@ -64,19 +72,12 @@ def blind(build: Callable[[], Any], corpus: Corpus, sounds: Noises) -> pd.DataFr
             start = time.perf_counter()
             model = build().fit(known)
             rows.append((split, "fit, s", time.perf_counter() - start))
-            for snr, noise in [(snr, noise) for snr in (40, 5, 0, -5) for noise in sounds.values()]:
-                waves, start = (
-                    [mixture.wave for mixture in trials(unknown, noise, snr)],
-                    time.perf_counter(),
-                )
-                rows.append(
-                    (
-                        split,
-                        f"{snr} dB",
-                        100 * np.mean(model.predict(waves, RATE) == unknown.labels),
-                    )
-                )
+            for snr_db, noise in product(BLIND_SNRS_DB, sounds.values()):
+                waves = [mixture.wave for mixture in trials(unknown, noise, snr_db)]
+                start = time.perf_counter()
+                guesses = model.predict(waves, RATE)
                 rows.append((split, "ms a word", 1e3 * (time.perf_counter() - start) / len(waves)))
+                rows.append((split, f"{snr_db} dB", 100 * np.mean(guesses == unknown.labels)))
     return pd.DataFrame(rows, columns=["split", "", "value"]).pivot_table(
         "value", "split", "", sort=False
     )
@@ -86,16 +87,12 @@ def refusals(corpus: Corpus, sounds: Noises) -> pd.Series:
     """The per cent of 1.2 s excerpts of plain noise that get "no known word"."""
     model = speech.WordRecognizer().fit(corpus.train)
     sounds = sounds | {name: datasets.load_noise(name) for name in ("white", "car", "babble")}
-    clips = {
-        name: np.split(noise[: len(noise) // 9600 * 9600], len(noise) // 9600)
-        for name, noise in sounds.items()
-    }
-    return pd.Series(
-        {
-            name: 100 * np.mean(model.predict(waves, RATE) == speech.NO_WORD)
-            for name, waves in clips.items()
-        }
-    )
+    refused = {}
+    for name, noise in sounds.items():
+        n_clips = len(noise) // NOISE_CLIP_SAMPLES
+        clips = np.split(noise[: n_clips * NOISE_CLIP_SAMPLES], n_clips)
+        refused[name] = 100 * np.mean(model.predict(clips, RATE) == speech.NO_WORD)
+    return pd.Series(refused)
 
 
 def _cnn() -> Any:
@@ -107,7 +104,7 @@ def _cnn() -> Any:
 PARTS: dict[str, Callable[[Corpus, Noises], Any]] = {
     "table1": table_1,
     "oracle": oracle,
-    "recognizer": lambda *data: blind(speech.WordRecognizer, *data),
+    "recognizer": lambda *data: blind(partial(speech.WordRecognizer, min_evidence=None), *data),
     "refusals": refusals,
     "cnn": lambda *data: blind(_cnn, *data),
 }
