@@ -15,6 +15,7 @@ from ..classifier import TableClassifier
 from ..completion import FEW_DRAWS
 from ..copies import Sample
 from ..explanation import Predict
+from .fitting import MarginalFit, fit_marginal_model
 from .marginal import MarginalModel
 from .paper import (
     AIE_THRESHOLD,
@@ -25,7 +26,7 @@ from .paper import (
     fit_paper_model,
     history_frame,
 )
-from .selection import MarginalFit, MarginalSettings, fit_marginal_model
+from .settings import MarginalSettings
 
 # Below this, the prior's precision swamps single precision.
 _LEAST_VARIANCE = 1e-12

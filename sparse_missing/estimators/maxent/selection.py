@@ -1,28 +1,25 @@
-"""Fitting the default model: one MaxEnt model for each fold, tuned and calibrated on the folds."""
+"""Choosing the default model's prior, rules and calibration, by the loss on held-out folds."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
 from ...runtime.progress import progress
 from ...runtime.threads import map_threads
-from ...solvers.maxent.designs import BinnedDesign
-from ...solvers.maxent.loglinear import Iteration, Problem, Solution
+from ...solvers.maxent.loglinear import Solution
 from ...tables.binning import Bins
 from ..calibration import Calibration
-from ..completion import FEW_DRAWS, N_DRAWS
-from ..copies import Sample
-from ..folds import NEVER_HELD_OUT, deal_folds
-from .fold_fit import BinnedRows, FoldFit, additive_basis, fit_untuned_experts
-from .marginal import PRIOR_WEIGHTS, CompleteModel, Experts, MarginalModel
+from .fold_fit import BinnedRows, FoldFit, fit_untuned_experts
+from .marginal import PRIOR_WEIGHTS, CompleteModel, Experts
+from .settings import Effort, MarginalSettings
 
 Result = TypeVar("Result")
 
 # Of a weight's Gaussian prior, from strong to weak in steps of about four.
 _VARIANCES = (0.01, 0.04, 0.15, 0.6, 2.5, 10.0, 40.0)
+# With no rows to judge by, that of a plain logistic regression.
+_UNJUDGED_VARIANCE = 1.0
 # A weaker prior must lower the held-out loss by this share: rules do better from a smoother start.
 _LEAST_PRIOR_GAIN = 0.02
 # L-BFGS stops well inside the weights' statistical error. Each prior starts from the last one's.
@@ -39,107 +36,10 @@ _LEAST_RULES_GAIN = 0.003
 _LEAST_NATS = 0.5
 # With fewer cells and class scores, threads spend longer waiting for the interpreter than working.
 _FEWEST_THREADED_NUMBERS = 15_000
-# A number gets up to 64 bins; in a wide table fewer, to keep the total near this.
-_TOTAL_BINS = 10_000
-_BINS_RANGE = (8, 64)
 # Held-out rows that calibrate: plenty for a dozen weights.
 _CALIBRATION_ROWS = 2_000
 # Fewer with many classes, as each row has a score for every class from every expert.
 _CALIBRATION_SCORES = 500_000
-# Voters times bins: the neighbours keep 4 bytes for each.
-_MOST_VOTER_BINS = 3_000_000
-# Training rows that are kept, to measure the history on.
-_HISTORY_ROWS = 1_000
-
-
-@dataclass(frozen=True)
-class _Effort:
-    n_folds: int
-    n_models: int
-    n_draws: int
-    n_voters: int
-    most_rounds: int
-
-    def most_voters(self, bins: Bins) -> int:
-        return int(np.clip(_MOST_VOTER_BINS // bins.size, 1, self.n_voters))
-
-
-# A small table needs every row as a judge, and gains from the mean of many models and draws.
-_SMALL_EFFORT = _Effort(n_folds=5, n_models=5, n_draws=N_DRAWS, n_voters=1_500, most_rounds=30)
-_LARGE_EFFORT = _Effort(n_folds=10, n_models=2, n_draws=FEW_DRAWS, n_voters=128, most_rounds=16)
-_MOST_SMALL_ROWS = 6_000
-_MOST_SMALL_NUMBERS = 500_000  # cells and class scores
-
-
-@dataclass(frozen=True)
-class MarginalSettings:
-    """`MaxEntClassifier` describes each of these. None leaves the choice to the fit."""
-
-    prior_variance: float | None
-    max_iter: int | None
-    tol: float | None
-    n_jobs: int | None
-
-
-@dataclass(frozen=True)
-class MarginalFit:
-    model: MarginalModel
-    n_rounds: int
-    converged: bool
-    """False if the user's `max_iter` ended the fit."""
-    some_rows: BinnedRows
-
-    @cached_property
-    def history(self) -> list[Iteration]:
-        """The whole model on training rows: with no rules, and after each round of them."""
-        rows = self.some_rows
-        bins = self.model.bins
-        design = BinnedDesign(rows.columns, bins.starts, additive_basis(bins))
-        problem = Problem(design, rows.labels, len(self.model.experts.priors), rows.weights)
-        history = []
-        for n_rounds in progress(range(self.n_rounds + 1), "Measuring the history"):
-            model = self.model.with_first_trees(n_rounds * TREES_PER_ROUND)
-            probabilities = model.predict_binned(rows.columns, rows.gaps).T
-            excess = problem.expect(probabilities - problem.truth())
-            history.append(Iteration(*problem.judge(probabilities), excess.largest()))
-        return history
-
-
-def fit_marginal_model(
-    sample: Sample, n_levels: np.ndarray, settings: MarginalSettings, rng: np.random.Generator
-) -> MarginalFit:
-    n_rows, n_columns = sample.cells.values.shape
-    n_classes = sample.labels.max() + 1
-    is_small = (
-        n_rows <= _MOST_SMALL_ROWS and n_rows * (n_columns + n_classes) <= _MOST_SMALL_NUMBERS
-    )
-    effort = _SMALL_EFFORT if is_small else _LARGE_EFFORT
-    bins = Bins(sample.cells.values, n_levels, int(np.clip(_TOTAL_BINS // n_columns, *_BINS_RANGE)))
-    rows = BinnedRows(
-        bins.columns(sample.cells.values), sample.cells.gaps, sample.labels, sample.weights
-    )
-    folds = deal_folds(sample.labels, effort.n_folds, rng, sample.groups)
-
-    search = _Search(bins, rows, folds, effort, settings, rng)
-    additive_converged = search.choose_prior()
-    n_rounds, rules_converged = search.choose_rounds()
-    models = search.models(n_rounds)
-    if is_small:
-        experts = fit_untuned_experts(bins, rows, n_classes, effort.most_voters(bins), rng)
-    else:
-        experts = search.first_experts  # a tenth more rows would hardly change them
-    model = MarginalModel(
-        bins=bins,
-        experts=replace(experts, models=models),
-        calibration=search.calibrate(models),
-        n_observations=float(sample.weights.sum()),
-        n_draws=effort.n_draws,
-        n_jobs=settings.n_jobs,
-    )
-    converged = settings.max_iter is None or (additive_converged and rules_converged)
-    return MarginalFit(
-        model, n_rounds, converged, rows.take(rng.permutation(n_rows)[:_HISTORY_ROWS])
-    )
 
 
 def _has_stalled(losses: list[float]) -> bool:
@@ -149,30 +49,28 @@ def _has_stalled(losses: list[float]) -> bool:
     return before - min(losses[-_PATIENCE:]) < max(_LEAST_RULES_GAIN * before, _LEAST_NATS)
 
 
-class _Search:
+class Search:
     """The folds' fits take each step together, and their summed held-out loss decides on it."""
 
     def __init__(
         self,
         bins: Bins,
         rows: BinnedRows,
-        folds: np.ndarray,
-        effort: _Effort,
+        held_out: list[np.ndarray],
+        effort: Effort,
         settings: MarginalSettings,
         rng: np.random.Generator,
     ) -> None:
         self._settings = settings
         self._effort = effort
         n_classes = rows.labels.max() + 1
-        n_numbers = len(folds) * (len(rows.columns) + n_classes)
+        n_numbers = len(rows.labels) * (len(rows.columns) + n_classes)
         self._n_jobs = settings.n_jobs if n_numbers >= _FEWEST_THREADED_NUMBERS else 1
-        affordable = _MOST_PROBABILITIES // (len(folds) * n_classes)
+        affordable = _MOST_PROBABILITIES // (len(rows.labels) * n_classes)
         self._max_iter = settings.max_iter or int(
             np.clip(affordable, _FEWEST_ITERATIONS, _MOST_ITERATIONS)
         )
-        judging_folds = np.unique(folds[folds != NEVER_HELD_OUT])[: effort.n_models]
-        self._has_judges = len(judging_folds) > 0
-        held_out = [folds == fold for fold in judging_folds] or [np.zeros(len(folds), bool)]
+        self._has_judges = held_out[0].any()
         rngs = rng.spawn(len(held_out))
 
         def start(place: int) -> FoldFit:
@@ -192,7 +90,7 @@ class _Search:
         """Weaken the prior until the held-out loss rises. Gives whether the best fit converged."""
         given = self._settings.prior_variance
         if given is None and not self._has_judges:
-            given = 1.0
+            given = _UNJUDGED_VARIANCE
         best_loss = np.inf
         best: dict[FoldFit, Solution] = {}
         for variance in progress(_VARIANCES if given is None else (given,), "Choosing the prior"):

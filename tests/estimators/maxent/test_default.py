@@ -113,3 +113,9 @@ def test_an_interrupt_stops_the_fit_before_the_next_tree(monkeypatch):
         model.fit(QUADRANTS, DIAGONAL)
     assert len(trees) == 1
     assert not hasattr(model, "classes_")
+
+
+def test_one_large_group_is_not_held_out():
+    sites = np.minimum(np.arange(600) // 15, 2)
+    model = MaxEntClassifier().fit(QUADRANTS[:600], DIAGONAL[:600], groups=sites)
+    assert log_loss(DIAGONAL[600:], model.predict_proba(QUADRANTS[600:])) < 0.2
