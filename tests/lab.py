@@ -33,21 +33,14 @@ class Notebook:
         self.page.get_by_role("menuitem", name=title, exact=True).click()
         self.page.locator(f".lm-Menu-item[data-command='{command}']").click()
 
-    def reopen_without_kernel(self):
-        """Save, and come back as on the next day."""
-        with self.page.expect_response(
-            lambda answer: "/api/contents/" in answer.url and answer.request.method == "PUT"
-        ):
-            self.page.keyboard.press("Control+s")
-        self._menu("Kernel", "kernelmenu:shutdown")
-        self.page.get_by_text("No Kernel").first.wait_for()
+    def save_and_reload(self):
+        def is_saved(answer):
+            return "/api/contents/" in answer.url and answer.request.method == "PUT"
+
+        with self.page.expect_response(is_saved):
+            self._menu("File", "docmanager:save")
         self.page.reload()
         self.cell.locator(".jp-OutputArea-child").first.wait_for()
-
-    def run_all(self):
-        self._menu("Run", "runmenu:run-all")
-        self.status.wait_for()
-        self._wait_for_cell(self.page.locator(".jp-CodeCell").last)
 
     def _wait_for_cell(self, cell):
         prompt = cell.locator(".jp-InputPrompt")

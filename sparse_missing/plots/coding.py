@@ -82,7 +82,8 @@ def _name_heaviest(ax: Axes, classes: Any, class_weights: np.ndarray) -> None:
         is_left = place < len(classes) / 2
         text = f"▲ {name}" if is_left else f"{name} ▲"
         x = place - 0.3 if is_left else place + 0.3
-        look = {"ha": "left" if is_left else "right", "va": "top", "fontsize": SMALL_POINTS}
+        side = "left" if is_left else "right"
+        look: dict[str, Any] = {"ha": side, "va": "top", "fontsize": SMALL_POINTS}
         ax.text(
             x, -0.03, text, color=INK, transform=ax.get_xaxis_transform(), **look, **as_typed(name)
         )

@@ -27,6 +27,7 @@ from .text import as_typed, shorten, shorten_apart
 
 _LOWEST_EDR = -100  # per cent. EDR has no lower bound, so points below this sit on the edge
 _EDGE_EDR = -104
+_NAME_OFFSET = 45  # EDR from a dot to its name, which clears the cloud of other dots
 _AIE_MARGIN = 1.08  # keeps the last dot clear of the frame
 _MOST_NAMED = 3  # dots; more names would cover each other
 _MOST_WEIGHTS = 7  # bars that fit a panel with their names
@@ -87,9 +88,11 @@ def _circle_dots(ax: Axes, dots: pd.DataFrame, limit: float) -> None:
     for name, aie, edr in zip(names, dots["AIE"], dots["EDR"], strict=True):
         height = max(edr, _EDGE_EDR)
         ax.plot(aie, height, "o", ms=10, mfc="none", color=INK, **KEEP_LIMITS)
-        name_height = height - 20 if height > -50 else height + 9
+        name_height = height - _NAME_OFFSET if height > 0 else height + _NAME_OFFSET
+        ax.plot([aie, aie], [height, name_height], color=INK, lw=0.6, **KEEP_LIMITS)
         side = "left" if aie < limit / 2 else "right"
-        ax.text(aie, name_height, name, ha=side, fontsize=SMALL_POINTS, color=INK, **as_typed(name))
+        look = {"ha": side, "va": "center", "fontsize": SMALL_POINTS, **as_typed(name)}
+        ax.text(aie, name_height, f" {name} ", color=INK, **look)
 
 
 def learning_curves(ax: Axes, accuracies: Mapping[str, Sequence[float]]) -> None:

@@ -26,8 +26,14 @@ def test_recovery_follows_drags_and_typed_values_and_hints_when_reopened(open_no
     assert notebook.picture.count() == 1
     notebook.expect_no_traceback()
 
-    notebook.reopen_without_kernel()
+    notebook.save_and_reload()
     expect(hint).to_be_visible()
+    expect(notebook.picture).to_be_visible()
+    notebook.wait_for_kernel()
+    notebook.run_first_cell()  # as the hint says
+    notebook.type("Mask density", "20")
+    notebook.expect_status("5 atoms from 12 of 60 cells")
+    expect(hint).to_be_hidden()
 
 
 def test_a_table_goes_from_a_failing_upload_to_saved_predictions(open_notebook, tmp_path):
