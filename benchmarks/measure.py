@@ -1,15 +1,23 @@
-"""Time and peak memory of one job, beside its peer's."""
+"""The time and peak resident memory of one job beside its peer's, each in a new process."""
 
+import multiprocessing
+import re
 import time
-import tracemalloc
+import warnings
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import Any, NamedTuple
 
 Work = Callable[[], Any]
+HEADER = "| Job | ms | Peak MB | Peer | Its ms | Its MB | Times faster |\n" + "|---" * 7 + "|"
+_MOST_RUNS = 7
+_FEWEST_RUNS = 2  # the first also loads kernels
+_ENOUGH_SECONDS = 3.0
+_LONG_RUN_SECONDS = 10.0  # beside this, loading does not count, so one run will do
 
 
-class Case(NamedTuple):
-    name: str
+class Race(NamedTuple):
     ours: Work
     peer_name: str = ""
     peer: Work | None = None
@@ -17,27 +25,51 @@ class Case(NamedTuple):
     """The share of the job that `peer` does, where the whole would take it minutes."""
 
 
+class Cost(NamedTuple):
+    seconds: float
+    peak_megabytes: float
+    """Of the whole process: libraries and inputs included."""
+    peer_name: str
+    peer_share: float
+
+
 def seconds(work: Work) -> float:
-    """The best of up to five runs; fewer once they have taken a second."""
+    """The best of a few runs."""
     times: list[float] = []
-    while len(times) < 5 and sum(times) < 1:
+    while len(times) < _MOST_RUNS:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
+        has_enough = len(times) >= _FEWEST_RUNS and sum(times) > _ENOUGH_SECONDS
+        if has_enough or times[0] > _LONG_RUN_SECONDS:
+            break
     return min(times)
 
 
-def megabytes(work: Work) -> float:
-    """The peak of what Python and NumPy allocate. A peer's own C buffers are not seen."""
-    tracemalloc.start()
-    try:
-        work()
-        return tracemalloc.get_traced_memory()[1] / 1e6
-    finally:
-        tracemalloc.stop()
+def _run(set_up: Callable[[], Race], side: str) -> Cost:
+    warnings.simplefilter("ignore")
+    race = set_up()
+    Path("/proc/self/clear_refs").write_text("5")  # Linux then forgets the peak of the set-up
+    best = seconds(getattr(race, side))
+    kilobytes = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
+    return Cost(best, int(kilobytes) / 1000, race.peer_name, race.peer_share)
 
 
-def report(case: Case) -> str:
-    memory, own = megabytes(case.ours), seconds(case.ours)  # the first run also warms up
-    ratio = f"{seconds(case.peer) / case.peer_share / own:,.2f}" if case.peer else ""
-    return f"| {case.name} | {1e3 * own:,.1f} | {memory:,.0f} | {case.peer_name} | {ratio} |"
+def _run_in_new_process(set_up: Callable[[], Race], side: str) -> Cost:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(_run, set_up, side).result()
+
+
+def report(name: str, set_up: Callable[[], Race]) -> str:
+    """One row under `HEADER`."""
+    ours = _run_in_new_process(set_up, "ours")
+    row = f"| {name} | {1e3 * ours.seconds:,.1f} | {ours.peak_megabytes:,.0f} |"
+    if not ours.peer_name:
+        return row + " | | | |"
+    peer = _run_in_new_process(set_up, "peer")
+    peer_seconds = peer.seconds / peer.peer_share
+    note = "" if peer.peer_share == 1 else f", extrapolated from {peer.peer_share:.1%} of the rows"
+    return (
+        f"{row} {peer.peer_name}{note} | {1e3 * peer_seconds:,.1f} | {peer.peak_megabytes:,.0f} "
+        f"| {peer_seconds / ours.seconds:,.2f} |"
+    )
