@@ -27,7 +27,7 @@ _CENTRE_SD = 2.0  # frames, by which alignment misses the middle of a word
 _COPIES_PER_CHUNK = 100
 _CONTEXT_FRAMES = 18  # around the word, as the copies have
 _PATCH_WEIGHT = 120.0  # nats for a ridge score of 1
-_KNOWN_VOICE_PATCH_WEIGHT = 30.0  # the template of a voice that was heard needs little help
+_KNOWN_VOICE_PATCH_WEIGHT = 15.0  # the template of a voice that was heard needs little help
 _TEMPERATURE = 20.0  # nats; it makes probabilities match accuracy on new voices
 _FAINTEST_EVIDENCE = 2.0  # nats a frame, which free states find even in noise
 _N_FINALISTS = 4  # words whose every template is tried
@@ -81,10 +81,11 @@ class WordModel:
         search = search_words(self.bank, frames, background)
         matches = {match.template.word: match for match in search.matches}
         patch_scores = self._patch_scores(frames, search.matches[0].path().span)
-        first_scores = self._fuse(matches, patch_scores)
-        finalists = np.argsort(-first_scores)[: min(_N_FINALISTS, len(matches))]
+        first_scores = _fuse(matches, patch_scores, self.bank.has_voices)
+        finalists = np.argsort(-first_scores)[:_N_FINALISTS]
         refined = matches | {each.template.word: each for each in refine_words(search, finalists)}
-        scores = self._fuse(refined, patch_scores)
+        best = max(refined.values(), key=lambda match: match.score)
+        scores = _fuse(refined, patch_scores, best.template.kind is Kind.VOICE)
         word = int(scores.argmax())
         path = refined[word].path()
         shortfall = _shortfall(search, matches[word], len(path.states))
@@ -95,12 +96,10 @@ class WordModel:
         centre = (word.start + word.stop - 1) / 2 - near.start
         return self.ridge.scores(self.patches.describe(frames.power[:, near], centre))
 
-    def _fuse(self, matches: dict[int, Match], patch_scores: np.ndarray) -> np.ndarray:
-        scores = np.full(self.n_words, -np.inf)
-        scores[list(matches)] = [match.score for match in matches.values()]
-        is_known_voice = matches[int(scores.argmax())].template.kind is Kind.VOICE
-        weight = _KNOWN_VOICE_PATCH_WEIGHT if is_known_voice else _PATCH_WEIGHT
-        return scores + weight * patch_scores
+
+def _fuse(matches: dict[int, Match], patch_scores: np.ndarray, is_known_voice: bool) -> np.ndarray:
+    weight = _KNOWN_VOICE_PATCH_WEIGHT if is_known_voice else _PATCH_WEIGHT
+    return np.array([matches[word].score for word in sorted(matches)]) + weight * patch_scores
 
 
 def _shortfall(search: Search, match: Match, n_frames: int) -> float:

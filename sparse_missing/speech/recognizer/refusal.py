@@ -22,9 +22,9 @@ _LARGEST_MARGIN = 200.0  # nats; a larger lead says no more, and a lone word has
 _N_IMPOSTORS = 40
 _N_GENUINE = 10  # these only cap the threshold, and vary less
 _TRIAL_SNR_DB = 10
-_ABOVE_IMPOSTORS = 1.9  # log odds; about five in six real untaught words stay below this
-_USUAL_THRESHOLD = 0.1  # on real untaught words, for a large vocabulary
-_LONE_WORD_SURCHARGE = 2.4  # the fewer the words, the less their rivals catch
+_ABOVE_IMPOSTORS = 2.2  # log odds; about five in six real untaught words stay below this
+_USUAL_THRESHOLD = 0.45  # on real untaught words, for a large vocabulary
+_LONE_WORD_SURCHARGE = 2.0  # the fewer the words, the less their rivals catch
 _LARGEST_DISCOUNT = 0.5  # a few examples are easy to tell from their own reversals
 _BELOW_GENUINE = 1.5  # log odds, which a new voice loses beside the examples' own
 
@@ -33,7 +33,8 @@ _CLEAR_SPEECH_RATIO = 230.0  # nats, of a usual word at 10 dB, where the thresho
 _ALLOWANCE_SLOPE = 3.0  # log odds for each factor of e by which the words are fainter
 _LARGEST_ALLOWANCE = 2.0  # log odds, which taught words lose between there and 0 dB
 _PRIOR_WORDS = 2.0  # taught, and as many untaught, added to those of a recording
-_SHARE_LIMITS = (0.2, 0.92)  # of taught words, so that context never overrules clear evidence
+_SPEECH_BONUS = 0.5  # log odds; unlike a clip, a segment that is this audible is seldom noise
+_SHARE_LIMITS = (0.2, 0.5)  # of taught words; were it higher, false words would vouch for more
 _SHARE_ROUNDS = 30
 
 
@@ -73,20 +74,21 @@ def weigh_in_context(log_odds: np.ndarray, likelihood_ratios: np.ndarray) -> np.
     """The log odds of a recording's words, given what the recording as a whole is like.
 
     Heavy noise lowers the evidence of every word, and that is allowed for. The share of taught
-    words is then found by EM: doubtful words are kept in a string of digits, but not in a talk.
+    words is then found by EM: the rarer they are, the more evidence each one needs.
     """
     is_speech = likelihood_ratios > _LEAST_SPEECH_RATIO
     if not is_speech.any():
         return log_odds
     faintness = np.log(_CLEAR_SPEECH_RATIO / np.median(likelihood_ratios[is_speech]))
-    spoken = log_odds[is_speech] + np.clip(_ALLOWANCE_SLOPE * faintness, 0, _LARGEST_ALLOWANCE)
+    allowance = np.clip(_ALLOWANCE_SLOPE * faintness, 0, _LARGEST_ALLOWANCE)
+    spoken = log_odds[is_speech] + _SPEECH_BONUS + allowance
     share = 0.5
     for _ in range(_SHARE_ROUNDS):
         n_taught = expit(spoken + logit(share)).sum()
         share = np.clip(
             (n_taught + _PRIOR_WORDS) / (len(spoken) + 2 * _PRIOR_WORDS), *_SHARE_LIMITS
         )
-    weighed = log_odds + min(logit(share), 0)
+    weighed = log_odds + logit(share)
     weighed[is_speech] = spoken + logit(share)
     return weighed
 

@@ -19,6 +19,7 @@ _NO_MARGIN_BONUS = (
 )
 _SPARE_FRAME_PENALTY = 5.0  # nats, for each frame that a word which should fill the clip leaves
 _EXAMPLE_TEMPERATURE = 5.0  # nats; frames are not independent, so summed evidence is tempered
+_VOICE_TEMPERATURE = 20.0  # nats; the same, between templates, which differ more
 _LEAST_SCORE = -1000.0  # nats, for a word that is too long for the clip
 _NEW_CHANNEL_PENALTY = 40.0  # nats, about what a free channel gains on events in the noise
 _N_ADVISERS = 3  # the best words, whose steps are averaged so that none is favoured
@@ -101,7 +102,17 @@ def refine_words(search: Search, words: np.ndarray) -> list[Match]:
     finalists = _best_of_each_word(matches)
     adaptations = [_improve(search, match) for match in finalists]
     adapted = _matched(search, [match.template for match in finalists], adaptations)
-    return _best_of_each_word(finalists + adapted.matches)
+    general_scores = {match.template.word: match.score for match in general}
+    best = _best_of_each_word(finalists + adapted.matches)
+    return [_backed_up(match, general_scores[match.template.word]) for match in best]
+
+
+def _backed_up(match: Match, general_score: float) -> Match:
+    """The speaker may or may not be that voice, so its score is pooled with the general one."""
+    if match.template.kind is not Kind.VOICE:
+        return match
+    tempered = np.array([match.score, general_score]) / _VOICE_TEMPERATURE
+    return match._replace(score=float(_VOICE_TEMPERATURE * np.logaddexp(*tempered)))
 
 
 def _best_of_each_word(matches: list[Match]) -> list[Match]:

@@ -77,7 +77,11 @@ class TemplateSet:
     def variances(self) -> np.ndarray:
         return np.einsum("kii->ki", self.covariances).copy()
 
-    @property
+    @cached_property
+    def has_voices(self) -> bool:
+        return any(template.kind is Kind.VOICE for template in self.templates)
+
+    @cached_property
     def general(self) -> list[Template]:
         return [template for template in self.templates if template.kind is Kind.GENERAL]
 
