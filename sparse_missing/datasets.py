@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from .runtime.progress import progress, progress_counter
+from .runtime.progress import progress_counter
+from .runtime.threads import map_threads
 
 if TYPE_CHECKING:
     from .speech.corpus import Corpus
@@ -142,7 +143,9 @@ def _decode_fsdd(source: Path, is_download: bool) -> dict[str, np.ndarray]:
             advice = "It was deleted: try again."
         raise ValueError(f"{source} does not hold the 3,000 recordings of FSDD v1.0.10. {advice}")
     names = sorted(recordings)
-    waves = [read_audio(recordings[name], name=name) for name in progress(names, "Reading FSDD")]
+    waves = map_threads(
+        lambda name: read_audio(recordings[name], name=name), names, 1, "Reading FSDD"
+    )
     return {
         "files": np.array(names),
         "lengths": np.array([len(wave) for wave in waves]),

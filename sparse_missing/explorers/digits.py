@@ -11,7 +11,7 @@ from ..estimators.sparse.classifier import SparseClassifier
 from ..plots import coding, images
 from ..plots.style import INK, TEXT_POINTS, class_colors
 from ..runtime.notices import collected_warnings
-from ..runtime.progress import progress
+from ..runtime.threads import map_threads
 from ..speech.audio import RATE, wav_bytes
 from ..speech.cache import cached_arrays
 from ..speech.features import log_mel
@@ -81,8 +81,8 @@ class _Digits:
         self.model = SparseClassifier(rule="paper").fit(rows, self.train.labels)
 
     def _make_features(self) -> dict[str, np.ndarray]:
-        waves = progress(self.train.waves, "Making spectrograms")
-        return {"features": np.array([log_mel(wave) for wave in waves])}
+        features = map_threads(log_mel, self.train.waves, 1, "Making spectrograms")
+        return {"features": np.array(features)}
 
     def recording(self, word: str, number: int) -> np.ndarray:
         takes = np.flatnonzero(self.test.labels == word)

@@ -128,7 +128,11 @@ def progress_counter(label: str, total: int | None = None) -> Iterator[Callable[
 
 
 def progress(steps: Iterable[Step], label: str, total: int | None = None) -> Iterator[Step]:
-    """The steps, under a bar. Loop over it at once: it is the outermost bar until it ends."""
+    """The steps, under a bar, for a `for` statement, which ends the bar however the loop ends.
+
+    A comprehension or a variable would outlive an error in its traceback, and keep the bar from
+    later work. For a list of results, use `threads.map_threads`.
+    """
     if total is None and isinstance(steps, Sized):
         total = len(steps)
     with progress_counter(label, total) as advance:

@@ -85,9 +85,12 @@ def map_threads(
     n_threads = min(count_threads(n_jobs), len(items))
     if len(items) == 1:
         return [work(items[0])]  # one step makes no bar, so leave it to the loops inside
+    results = []
     if n_threads <= 1:
         with one_blas_thread():
-            return [work(item) for item in progress(items, label)]
+            for item in progress(items, label):
+                results.append(work(item))
+        return results
 
     stop = threading.Event()
 
@@ -97,7 +100,6 @@ def map_threads(
             check_interrupt()
             return work(item)
 
-    results = []
     with one_blas_thread(), progress_counter(label, len(items)) as advance:
         pool = ThreadPoolExecutor(n_threads)
         try:

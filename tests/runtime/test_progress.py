@@ -73,3 +73,12 @@ def test_a_notebook_gets_one_native_bar_that_clears_itself():
     shown = [output.data["text/html"] for output in captured.outputs]
     assert shown[0] == '&lt;inner&gt; <progress value="1" max="3"></progress>'
     assert shown[-1] == ""
+
+
+def test_an_error_that_is_kept_does_not_keep_the_bar():
+    with progress_shown_on(bar := RecordedBar()):
+        with pytest.raises(ZeroDivisionError) as kept:
+            map_threads(lambda step: 1 / step, [1, 0], 1, "failing")
+        inner_loop()
+    assert kept.tb is not None
+    assert ("<inner>", 1, 3) in bar.events

@@ -69,8 +69,10 @@ class Filler:
             return filled
         incomplete = values[rows]
         gaps = np.isnan(incomplete)
-        chunks = self.coder.code(incomplete, upper=None if upper is None else upper[rows])
-        fits = np.concatenate([self.coder.reconstruct(coded) for coded in chunks])
+        parts = []
+        for coded in self.coder.code(incomplete, upper=None if upper is None else upper[rows]):
+            parts.append(self.coder.reconstruct(coded))
+        fits = np.concatenate(parts)
         if self.coder.settings.rule != "paper":
             fits = self.columns.clip(fits)
         fits[gaps.all(axis=1)] = self.columns.usual  # x is zero there, which says nothing

@@ -39,8 +39,10 @@ class SparseModel:
         upper: np.ndarray | None = None,
         sparsity: float | None = None,
     ) -> np.ndarray:
-        chunks = self.coder.code(cells.values, weights, upper, sparsity)
-        return np.concatenate([self.calibrated(coded) for coded in chunks])
+        parts = []
+        for coded in self.coder.code(cells.values, weights, upper, sparsity):
+            parts.append(self.calibrated(coded))
+        return np.concatenate(parts)
 
     @cached_property
     def completer(self) -> Completer:

@@ -7,7 +7,7 @@ from typing import Literal, Protocol, TypeVar
 import numpy as np
 
 from ...runtime.notices import collected_warnings
-from ...runtime.progress import progress
+from ...runtime.threads import map_threads
 from ..calibration import random_gaps
 from ..copies import Sample
 from ..folds import NEVER_HELD_OUT, deal_folds
@@ -74,6 +74,6 @@ def select_settings(
 ) -> tuple[Settings, Outcome]:
     """The candidate with the least held-out loss, and its outcome. The first wins a tie."""
     with collected_warnings():  # a warning here would be of rows that the user never sees
-        outcomes = [evaluate(settings) for settings in progress(candidates, "Choosing settings")]
+        outcomes = map_threads(evaluate, candidates, 1, "Choosing settings")
     best = int(np.argmin([outcome.loss for outcome in outcomes]))
     return candidates[best], outcomes[best]

@@ -15,6 +15,9 @@ STRIP = 32  # basis rows are padded to a multiple of this, which is summed in re
 # An atom that depends on the active ones gets this share of its own curvature. Its step is then
 # so long that another coefficient reaches zero first, which swaps the two as a simplex pivot would.
 _PIVOT_FLOOR = 1e-13
+# A start that went only part of the way can hold many dependent atoms, which one pivot at a time
+# cannot swap. Those with less than this share of their curvature left start from zero instead.
+_DEPENDENT = 1e-10
 _TINY = 1e-280  # keeps an atom of norm zero from dividing by zero
 _STEPS_PER_ATOM = 8  # rounding could cycle; the next round then starts afresh
 
@@ -73,6 +76,28 @@ def _add(
         direction[j] *= scale
         share += direction[j] * (table[GRADIENT, j] - alpha * table[SIGN, j])
     table[NEWTON, rank] = share
+
+
+@helper
+def _release(
+    atom: int,
+    rank: int,
+    gram: np.ndarray,
+    basis: np.ndarray,
+    table: np.ndarray,
+    size: int,
+    width: int,
+    ridge: float,
+) -> None:
+    """Set the coefficient of an atom that is not in the basis to zero."""
+    coef = table[COEF, atom]
+    for j in range(size):
+        table[GRADIENT, j] += coef * gram[atom * size + j]
+    table[GRADIENT, atom] += coef * ridge
+    for i in range(rank):
+        table[NEWTON, i] += coef * basis[i * width + size + atom]
+    table[COEF, atom] = 0.0
+    table[SIGN, atom] = 0.0
 
 
 @helper
@@ -171,9 +196,14 @@ def minimise(
         table[SCHUR, j] = gram[j * size + j] + ridge
         table[SIGN, j] = (table[COEF, j] > 0) - (table[COEF, j] < 0)
     rank = np.intp(0)  # as a plain literal, it would compile each helper a second time
-    while rank < size and table[SIGN, rank] != 0:
-        _add(rank, rank, gram, basis, table, size, width, alpha, ridge)
-        rank += 1
+    for atom in range(size):
+        if table[SIGN, atom] == 0:
+            break
+        if table[SCHUR, atom] > _DEPENDENT * gram[atom * size + atom]:
+            _add(atom, rank, gram, basis, table, size, width, alpha, ridge)
+            rank += 1
+        else:
+            _release(atom, rank, gram, basis, table, size, width, ridge)
     first_unfinished = np.intp(0)  # the directions before it have no share of the Newton step
     for _ in range(_STEPS_PER_ATOM * size):
         _combine(basis, width, table[NEWTON], first_unfinished, rank)

@@ -11,12 +11,12 @@ from . import active_set, gram
 from .active_set import COEF, GRADIENT, NORM, TOLERANCE
 from .duality import certify
 from .gram import BLOCK, PANEL
-from .problem import FIT, IS_BOUND, WEIGHT, misfit, residual_error, update_residual
+from .line_search import step_length
+from .problem import FIT, IS_BOUND, WEIGHT, update_residual
 from .selection import N_BUCKETS, Scaling, select_violators
 
 _NEW_ATOMS = 16  # may join in a round: fewer take more rounds, more make each round dearer
 _PREFETCH_AHEAD = 2  # atoms; about the time that memory takes to deliver one
-_SHORTEST_STEP = 1e-12  # of the way to the working set's optimum; below it the row stays put
 
 
 class RowArrays(NamedTuple):
@@ -116,27 +116,7 @@ def _pad(copies: np.ndarray, table: np.ndarray, size: int, width: int) -> int:
 
 
 @helper
-def _objective(
-    cells: np.ndarray,
-    new_fit: np.ndarray,
-    coef: np.ndarray,
-    new_coef: np.ndarray,
-    step: float,
-    status: Any,
-) -> float:
-    """The objective at `step` of the way from the old coefficients and fit to the new."""
-    objective = 0.0
-    for cell in range(len(new_fit)):
-        difference = misfit(cells, cell, (1 - step) * cells[FIT, cell] + step * new_fit[cell])
-        objective += cells[WEIGHT, cell] * difference * difference / 2
-    for j in range(len(coef)):
-        value = (1 - step) * coef[j] + step * new_coef[j]
-        objective += status.alpha * abs(value) + status.ridge * value * value / 2
-    return objective
-
-
-@helper
-def _line_search(
+def _move(
     atoms: np.ndarray,
     scales: np.ndarray,
     working_set: np.ndarray,
@@ -155,13 +135,9 @@ def _line_search(
         if new_coef[j] != 0 and len(blocks):
             atom = working_set[j]
             gram.accumulate(new_coef[j] * scales[atom], atoms[atom], blocks, new_fit)
-    noise = residual_error(status)
-    acceptable = status.objective + noise * (np.sqrt(status.objective) + noise)
-    step = 1.0
-    while not _objective(cells, new_fit, coef, new_coef, step, status) <= acceptable:
-        step /= 2
-        if step < _SHORTEST_STEP:
-            return
+    step = step_length(cells, new_fit, coef, new_coef, status)
+    if step == 0:
+        return
     for j in range(len(coef)):
         coef[j] = (1 - step) * coef[j] + step * new_coef[j]
     for cell in range(len(new_fit)):
@@ -212,7 +188,7 @@ def improve(
     status.slope = active_set.minimise(
         products, workspace.basis, table, size, status.alpha, status.ridge, positive
     )
-    _line_search(atoms, scales, working_set, coef, cells, status, workspace)
+    _move(atoms, scales, working_set, coef, cells, status, workspace)
     _keep_active(working_set, coef, table[NORM], status, workspace.indices)
     places = workspace.indices[: status.n_active]
     status.n_cached = gram.remember(products, size, places, gram_cache)

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...runtime.progress import progress
+from ...runtime.threads import map_threads
 from ..wording import listed
 from .grid import RawTable, TextColumn
 from .limits import MOST_CELLS, MOST_OBJECT_CELLS, check_bytes, check_shape
@@ -57,7 +57,7 @@ def read_json(text: bytes) -> RawTable:
         records = _parse_json(text)
     else:
         numbered = {n: line for n, line in enumerate(text.split(b"\n"), 1) if line.strip()}
-        records = [_parse_json(line, n) for n, line in progress(numbered.items(), "Reading")]
+        records = map_threads(lambda n: _parse_json(numbered[n], n), numbered, 1, "Reading")
         lines = np.array(list(numbered))
     if not all(isinstance(record, dict) for record in records):
         raise ValueError("each row of JSON must be an object, with a key for each column.")

@@ -13,7 +13,7 @@ import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ...runtime.interrupts import check_interrupt
-from ...runtime.progress import progress
+from ...runtime.threads import map_threads
 from ..doubts import UnclearError
 from .grid import Grid, RawTable, TextColumn, cell_text
 from .layout import find_table
@@ -61,8 +61,8 @@ def read_workbook(content: bytes, options: ReadOptions, notes: list[str]) -> Raw
         table = _read_exactly(rows, options)
     else:
         _fill_merged(rows, [] if is_open_document else sheet.merged_cell_ranges, notes)
-        by_column = progress(list(zip(*rows, strict=True)), "Reading the sheet")
-        columns = [TextColumn.from_cells(cells) for cells in by_column]
+        by_column = zip(*rows, strict=True)
+        columns = map_threads(TextColumn.from_cells, by_column, 1, "Reading the sheet")
         grid = Grid(columns, np.full(len(rows), len(columns)), np.arange(1, len(rows) + 1))
         table = find_table(grid, options, notes)
     table.sheets = names

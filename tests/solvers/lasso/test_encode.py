@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import optimize, sparse
+from sklearn.datasets import load_digits
 from sklearn.exceptions import ConvergenceWarning
 
 from sparse_missing import sparse_encode
@@ -256,3 +257,13 @@ def test_a_batch_equals_its_rows_on_any_number_of_threads():
 def test_bad_input_names_its_cause(change, message):
     with pytest.raises(ValueError, match=message):
         sparse_encode(**{"X": [[1, 2]], "dictionary": np.eye(2), "alpha": 1} | change)
+
+
+def test_few_cells_among_many_bounds_converge():
+    """Each full step then crosses bounds, and a shorter one must not stall in front of them."""
+    images = load_digits().data
+    rng = np.random.default_rng(0)
+    draws = rng.random((1500, 64)) / rng.uniform(0.02, 0.4, (1500, 1))
+    X = np.where(draws < 0.5, images[-1500:], np.nan)
+    upper = np.where(draws < 1, 1.0, np.nan)
+    assert sparse_encode(X, images[:200], sparsity=0.01, upper=upper, max_iter=40).gap.max() < 1e-7
