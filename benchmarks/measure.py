@@ -2,6 +2,7 @@
 
 import multiprocessing
 import re
+import resource
 import time
 import warnings
 from collections.abc import Callable
@@ -28,7 +29,7 @@ class Race(NamedTuple):
 class Cost(NamedTuple):
     seconds: float
     peak_megabytes: float
-    """Of the whole process: libraries and inputs included."""
+    """Of the whole process, or of its largest child: libraries and inputs included."""
     peer_name: str
     peer_share: float
 
@@ -51,8 +52,9 @@ def _run(set_up: Callable[[], Race], side: str) -> Cost:
     race = set_up()
     Path("/proc/self/clear_refs").write_text("5")  # Linux then forgets the peak of the set-up
     best = seconds(getattr(race, side))
-    kilobytes = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
-    return Cost(best, int(kilobytes) / 1000, race.peer_name, race.peer_share)
+    own = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
+    kilobytes = max(int(own), resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+    return Cost(best, kilobytes / 1000, race.peer_name, race.peer_share)
 
 
 def _run_in_new_process(set_up: Callable[[], Race], side: str) -> Cost:

@@ -5,6 +5,8 @@ A row of the basis is [direction | G direction], so adding an atom, dropping one
 all weighted sums of rows: no triangular solves. The basis is flat, `width` numbers a row.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ...runtime.buffers import round_up
@@ -186,11 +188,12 @@ def minimise(
     basis: np.ndarray,
     table: np.ndarray,
     size: int,
-    alpha: float,
-    ridge: float,
+    status: Any,
     positive: bool,
 ) -> float:
     """Move table[COEF], whose active entries come first, to the optimum. Returns `_slope`."""
+    alpha = status.alpha
+    ridge = status.ridge
     width = round_up(2 * size, STRIP)
     for j in range(size):
         table[SCHUR, j] = gram[j * size + j] + ridge
@@ -199,11 +202,11 @@ def minimise(
     for atom in range(size):
         if table[SIGN, atom] == 0:
             break
-        if table[SCHUR, atom] > _DEPENDENT * gram[atom * size + atom]:
+        if status.stopped_short and table[SCHUR, atom] < _DEPENDENT * gram[atom * size + atom]:
+            _release(atom, rank, gram, basis, table, size, width, ridge)
+        else:
             _add(atom, rank, gram, basis, table, size, width, alpha, ridge)
             rank += 1
-        else:
-            _release(atom, rank, gram, basis, table, size, width, ridge)
     first_unfinished = np.intp(0)  # the directions before it have no share of the Newton step
     for _ in range(_STEPS_PER_ATOM * size):
         _combine(basis, width, table[NEWTON], first_unfinished, rank)

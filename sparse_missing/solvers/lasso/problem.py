@@ -32,6 +32,7 @@ STATUS = np.dtype(
         ("n_active", np.intp),
         ("n_cached", np.intp),  # active atoms whose Gram matrix is kept from the last round
         ("has_violator", bool),  # whether new atoms joined the working set in this round
+        ("stopped_short", bool),  # whether the last step went only part of the way
         ("is_solved", bool),
     ],
     align=True,

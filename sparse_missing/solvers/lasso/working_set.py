@@ -136,6 +136,7 @@ def _move(
             atom = working_set[j]
             gram.accumulate(new_coef[j] * scales[atom], atoms[atom], blocks, new_fit)
     step = step_length(cells, new_fit, coef, new_coef, status)
+    status.stopped_short = step < 1
     if step == 0:
         return
     for j in range(len(coef)):
@@ -185,9 +186,7 @@ def improve(
     size = _pad(workspace.copies, table, len(coef), width)
     products = workspace.products
     gram.multiply(workspace.copies, width, size, gram_cache, status.n_cached, products)
-    status.slope = active_set.minimise(
-        products, workspace.basis, table, size, status.alpha, status.ridge, positive
-    )
+    status.slope = active_set.minimise(products, workspace.basis, table, size, status, positive)
     _move(atoms, scales, working_set, coef, cells, status, workspace)
     _keep_active(working_set, coef, table[NORM], status, workspace.indices)
     places = workspace.indices[: status.n_active]

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from ...runtime.progress import progress
+from ...runtime.threads import map_threads
 from ..doubts import UnclearError
 from ..wording import listed
 from .grid import RawTable
@@ -14,6 +14,7 @@ from .numerals import UnclearMarkError
 from .options import ReadOptions
 from .parsing import ParsedColumn, parse_column
 
+_ROWS_WORTH_THREADS = 10_000  # in shorter columns the time goes to Python, which threads share
 _MARK_BY_SEPARATOR = {",": ".", ";": ","}  # semicolons are used where the comma is taken
 _READINGS = {
     ".": "with a decimal point",
@@ -27,21 +28,31 @@ def convert(table: RawTable, options: ReadOptions, notes: list[str]) -> pd.DataF
     """Empties `table.columns` as it goes, so that text and values are not both kept."""
     names = list(table.columns)
     options.check_names(names)
+
+    def try_column(name: Any) -> ParsedColumn | UnclearError:
+        try:
+            column = parse_column(table.columns[name], name, options.for_column(name))
+        except UnclearError as error:
+            return error.with_traceback(None)
+        del table.columns[name]
+        return column
+
+    is_long = any(len(column) >= _ROWS_WORTH_THREADS for column in table.columns.values())
+    outcomes = map_threads(try_column, names, None if is_long else 1, "Reading columns")
     parsed: dict[Any, ParsedColumn] = {}
     doubts: dict[Any, UnclearError] = {}
-    for name in progress(names, "Reading columns"):
-        try:
-            parsed[name] = parse_column(table.columns[name], name, options.for_column(name))
-            del table.columns[name]
-            pa.default_memory_pool().release_unused()
-        except UnclearError as error:
-            doubts[name] = error.with_traceback(None)
+    for name, outcome in zip(names, outcomes, strict=True):
+        if isinstance(outcome, UnclearError):
+            doubts[name] = outcome
+        else:
+            parsed[name] = outcome
     proven = _collect_proven(parsed.values())
     for name, doubt in doubts.items():
         choice, remark = _settle(doubt, name, proven.get(doubt.option, set()), table.sep)
         settled = options.for_column(name).settle(doubt.option, choice)
         parsed[name] = parse_column(table.columns.pop(name), name, settled)
         parsed[name].remarks += [remark] if remark else []
+    pa.default_memory_pool().release_unused()
 
     frame = pd.DataFrame({name: parsed[name].values for name in names}, copy=False)
     if table.index is not None:

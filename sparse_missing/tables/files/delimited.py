@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from ...runtime.threads import count_threads
 from ..wording import listed
 from .dialect import Dialect, find_dialect, head_lines, split_comments, standardise, stray_quote
 from .grid import SPACES, Grid, TextColumn
@@ -67,22 +69,23 @@ def _parse(
     ragged = {}
 
     def set_aside(row: Any) -> str:
+        if row.number is None:  # threads cannot say where a row is, so the file is read again
+            return "error"
         ragged[row.number - 1] = row.text
         return "skip"
 
     block_bytes = len(text) if _has_long_line(text) else _BLOCK_BYTES
     names = [str(place) for place in range(width)]
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(text),
-        pyarrow.csv.ReadOptions(use_threads=False, block_size=block_bytes, column_names=names),
-        pyarrow.csv.ParseOptions(
+    read = partial(
+        pyarrow.csv.read_csv,
+        parse_options=pyarrow.csv.ParseOptions(
             delimiter=dialect.sep,
             quote_char=dialect.quote or False,
             newlines_in_values=bool(dialect.quote) and b'"' in text,
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),
-        pyarrow.csv.ConvertOptions(
+        convert_options=pyarrow.csv.ConvertOptions(
             check_utf8=False,
             column_types=dict.fromkeys(names, pa.string()),
             null_values=[""],
@@ -90,6 +93,15 @@ def _parse(
             quoted_strings_can_be_null=False,
         ),
     )
+    reading = pyarrow.csv.ReadOptions(block_size=block_bytes, column_names=names)
+    reading.use_threads = len(text) > block_bytes and count_threads(None) > 1
+    try:
+        table = read(pa.BufferReader(text), reading)
+    except pa.ArrowInvalid:
+        if not reading.use_threads:
+            raise
+        reading.use_threads = False
+        table = read(pa.BufferReader(text), reading)
     return table.columns, {place: _split(row, dialect, width) for place, row in ragged.items()}
 
 

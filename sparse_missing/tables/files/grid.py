@@ -24,6 +24,9 @@ class TextColumn:
     texts: pa.Array | pa.ChunkedArray
     numbers: np.ndarray | None = None
 
+    def __len__(self) -> int:
+        return len(self.texts)
+
     @classmethod
     def from_cells(cls, cells: Sequence[Any]) -> "TextColumn":
         """From the Python values of a spreadsheet or of JSON."""
@@ -85,6 +88,23 @@ class Grid:
             texts = pc.utf8_trim(column.take(found).texts, SPACES)
             found = found[as_mask(pc.equal(texts, cell).fill_null(cell == ""))]
         return found
+
+
+def raw_bytes(texts: pa.Array) -> np.ndarray:
+    """The buffer behind the cells, which is far quicker to scan than they are. It may hold more."""
+    return np.frombuffer(texts.buffers()[2] or b"", np.uint8)
+
+
+def byte_of_each(texts: pa.Array, place: int) -> np.ndarray:
+    """A quick sieve: cell[place] of each cell's bytes, or zero where the cell is too short."""
+    data = raw_bytes(texts)
+    if not len(data):
+        return np.zeros(len(texts), np.uint8)
+    offset_type = np.int64 if pa.types.is_large_string(texts.type) else np.int32
+    edges = np.frombuffer(texts.buffers()[1], offset_type)[texts.offset :][: len(texts) + 1]
+    origins = edges[1:] if place < 0 else edges[:-1]
+    is_long_enough = np.diff(edges) >= (place + 1 if place >= 0 else -place)
+    return data.take(origins + place, mode="clip") * is_long_enough
 
 
 def as_mask(flags: pa.Array | pa.ChunkedArray) -> np.ndarray:

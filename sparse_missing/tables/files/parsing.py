@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from ..date_text import explain_not_dates, is_date, parse_dates
 from ..gap_words import ALWAYS_GAPS
 from . import gap_codes
-from .grid import SPACES, TextColumn, as_mask
+from .grid import SPACES, TextColumn, as_mask, raw_bytes
 from .limits import EXACT_WHOLE_LIMIT
 from .numerals import is_number, parse_numbers
 from .options import ColumnOptions
@@ -59,10 +59,13 @@ def parse_column(column: TextColumn | pd.Series, name: Any, options: ColumnOptio
 
 
 def _parse_text(column: TextColumn, name: Any, options: ColumnOptions) -> ParsedColumn:
-    texts = pc.utf8_trim(column.texts, SPACES)
-    was_trimmed = not texts.equals(column.texts)
-    if isinstance(texts, pa.ChunkedArray):
-        texts = texts.combine_chunks()
+    written = column.texts
+    if isinstance(written, pa.ChunkedArray):
+        written = written.combine_chunks()
+    # As signed bytes, all that is not ASCII lies below the space too.
+    may_have_spaces = raw_bytes(written).view(np.int8).min(initial=ord("!")) <= ord(" ")
+    texts = pc.utf8_trim(written, SPACES) if may_have_spaces else written
+    was_trimmed = may_have_spaces and not texts.equals(written)
     blanks = {""} - options.not_missing if texts.null_count else set()
     if "" in options.not_missing:
         texts = texts.fill_null("")

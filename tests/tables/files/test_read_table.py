@@ -11,6 +11,7 @@ import xlwt
 from table_files import read
 
 from sparse_missing import read_table
+from sparse_missing.tables.gap_words import GAPS_AMONG_NUMBERS
 
 CLEAN = pd.DataFrame(
     {
@@ -190,3 +191,19 @@ def test_dates_and_booleans():
 def test_public_files_as_people_get_them(reference_data, name, shape, gaps):
     frame = read_table(reference_data / "as_saved" / name)
     assert (frame.shape, frame.isna().sum().sum()) == (shape, gaps)
+
+
+def test_every_gap_word_is_a_gap_among_numbers():
+    cells = [*sorted(GAPS_AMONG_NUMBERS), *map(str, range(100, 400))]
+    text = "kind,size\n" + "".join(f"a,{cell}\n" for cell in cells[::-1])
+    sizes = read_table(text.encode(), quiet=True)["size"]
+    assert sizes.dropna().tolist() == list(range(399, 99, -1))
+
+
+def test_a_long_file_keeps_its_short_rows_in_place():
+    """Past one block it is parsed on threads, which cannot say where such a row is."""
+    rows = [f"{row},{row % 7},north" for row in range(100_000)]
+    rows[70_000] = "70000,0"
+    frame = read_table("\n".join(["n,rest,ward", *rows]).encode(), quiet=True)
+    assert frame["n"].tolist() == list(range(100_000))
+    assert frame["ward"].isna().to_numpy().nonzero()[0].tolist() == [70_000]
