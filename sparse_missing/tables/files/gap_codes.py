@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..gap_words import GAPS_AMONG_NUMBERS
-from .grid import as_mask, byte_of_each
 
 _CASES = (str.lower, str.upper, str.title, str.capitalize)
 _SPELLINGS = pa.array(
@@ -19,11 +18,7 @@ _SPELLINGS = pa.array(
 
 def find_gap_words(texts: pa.Array) -> set[str]:
     """The cells that would be gaps among numbers."""
-    last_bytes = byte_of_each(texts, -1)
-    may_be_zero_date = (last_bytes == ord("0")) & (byte_of_each(texts, 1) == ord("0"))
-    ends_in_digit = (last_bytes >= ord("0")) & (last_bytes <= ord("9"))
-    suspects = texts.filter((may_be_zero_date | ~ends_in_digit) & as_mask(texts.is_valid()))
-    return set(suspects.filter(pc.is_in(suspects, _SPELLINGS)).unique().to_pylist())
+    return set(texts.filter(pc.is_in(texts, _SPELLINGS)).unique().to_pylist())
 
 
 def find_codes(texts: pa.Array, codes: tuple[Any, ...]) -> set[str]:

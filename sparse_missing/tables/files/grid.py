@@ -85,26 +85,17 @@ class Grid:
         for column, cell in zip(self.columns, cells, strict=True):
             if not len(found):
                 break
-            texts = pc.utf8_trim(column.take(found).texts, SPACES)
+            texts = trim(column.take(found).texts)
             found = found[as_mask(pc.equal(texts, cell).fill_null(cell == ""))]
         return found
 
 
-def raw_bytes(texts: pa.Array) -> np.ndarray:
-    """The buffer behind the cells, which is far quicker to scan than they are. It may hold more."""
-    return np.frombuffer(texts.buffers()[2] or b"", np.uint8)
-
-
-def byte_of_each(texts: pa.Array, place: int) -> np.ndarray:
-    """A quick sieve: cell[place] of each cell's bytes, or zero where the cell is too short."""
-    data = raw_bytes(texts)
-    if not len(data):
-        return np.zeros(len(texts), np.uint8)
-    offset_type = np.int64 if pa.types.is_large_string(texts.type) else np.int32
-    edges = np.frombuffer(texts.buffers()[1], offset_type)[texts.offset :][: len(texts) + 1]
-    origins = edges[1:] if place < 0 else edges[:-1]
-    is_long_enough = np.diff(edges) >= (place + 1 if place >= 0 else -place)
-    return data.take(origins + place, mode="clip") * is_long_enough
+def trim(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Without the spaces around each cell. Most columns have none, which their bytes soon show."""
+    if isinstance(texts, pa.ChunkedArray):
+        texts = texts.combine_chunks()
+    signed_bytes = np.frombuffer(texts.buffers()[2] or b"", np.int8)  # all but ASCII is negative
+    return pc.utf8_trim(texts, SPACES) if (signed_bytes <= ord(" ")).any() else texts
 
 
 def as_mask(flags: pa.Array | pa.ChunkedArray) -> np.ndarray:

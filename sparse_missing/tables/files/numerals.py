@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from ..doubts import UnclearError
 from ..wording import listed
-from .grid import as_mask, byte_of_each
+from .grid import as_mask
 from .limits import EXACT_WHOLE_LIMIT
 
 _UNIT = "[$€£¥₹₩₽₺₪%‰]"
@@ -92,8 +92,8 @@ def _kept_as_codes(codes: list[str], name: object) -> Numbers:
 
 def _find_codes(texts: pa.Array, sample: list[str]) -> list[str]:
     """Cells that only look like numbers, such as those with leading zeros."""
-    starts_with_zero = byte_of_each(texts, 0) == ord("0")
-    suspects = texts.filter(starts_with_zero & (byte_of_each(texts, 1) != ord(".")))
+    # In alphabetical order these lie between "00" and "1", and "0.5" does not.
+    suspects = texts.filter(pc.and_(pc.greater_equal(texts, "00"), pc.less(texts, "1")))
     padded = suspects.filter(pc.match_substring_regex(suspects, r"^0[\dxX]"))[:1].to_pylist()
     return padded or [text for text in sample if _OTHER_CODE.fullmatch(text)]
 

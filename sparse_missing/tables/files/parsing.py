@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from ..date_text import explain_not_dates, is_date, parse_dates
 from ..gap_words import ALWAYS_GAPS
 from . import gap_codes
-from .grid import SPACES, TextColumn, as_mask, raw_bytes
+from .grid import TextColumn, as_mask, trim
 from .limits import EXACT_WHOLE_LIMIT
 from .numerals import is_number, parse_numbers
 from .options import ColumnOptions
@@ -59,13 +59,7 @@ def parse_column(column: TextColumn | pd.Series, name: Any, options: ColumnOptio
 
 
 def _parse_text(column: TextColumn, name: Any, options: ColumnOptions) -> ParsedColumn:
-    written = column.texts
-    if isinstance(written, pa.ChunkedArray):
-        written = written.combine_chunks()
-    # As signed bytes, all that is not ASCII lies below the space too.
-    may_have_spaces = raw_bytes(written).view(np.int8).min(initial=ord("!")) <= ord(" ")
-    texts = pc.utf8_trim(written, SPACES) if may_have_spaces else written
-    was_trimmed = may_have_spaces and not texts.equals(written)
+    texts = trim(column.texts)
     blanks = {""} - options.not_missing if texts.null_count else set()
     if "" in options.not_missing:
         texts = texts.fill_null("")
@@ -82,7 +76,7 @@ def _parse_text(column: TextColumn, name: Any, options: ColumnOptions) -> Parsed
         parsed = _keep_as_text(gap_codes.without(texts, gaps), options.is_category)
         if unsure := sorted(word for word in words if word.lower() not in _OFTEN_LEVELS):
             remarks.append(f"{unsure} is a category here; if it is a gap, add it to missing=.")
-        if was_trimmed:
+        if pc.any(pc.not_equal(texts, column.texts)).as_py():
             parsed.changes.append("Spaces around the text were removed")
     elif words:
         gaps |= words
