@@ -167,7 +167,7 @@ def first_picture(corpus: str) -> Race:
 
 JOBS: dict[str, Callable[[], Race]] = {
     **{
-        "sparse_encode: {:,} rows, {:,} atoms, {:,} features".format(*shape): partial(
+        "sparse_encode: {0:,} × {2:,}, {1:,} atoms".format(*shape): partial(
             coding, peer_name, *shape
         )
         for peer_name, *shape in [
@@ -177,7 +177,7 @@ JOBS: dict[str, Callable[[], Race]] = {
             ("SPAMS, by row", 100, 27_000, 800),
         ]
     },
-    "sparse_encode, Eq. 3: 200 rows, 2,000 atoms, 500 features": coding_within_epsilon,
+    "sparse_encode, Eq. 3: 200 × 500, 2,000 atoms": coding_within_epsilon,
     **{
         f"{estimator}, fit and predict: {n_rows:,} × {n_columns}": partial(
             fit_and_predict, estimator, n_rows, n_columns
