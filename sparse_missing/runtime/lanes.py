@@ -27,7 +27,7 @@ _PREFETCH_HINTS = [_INT32(0), _INT32(2), _INT32(1)]  # for reading, into the L2 
 
 
 class Lanes(types.Type):
-    def __init__(self, dtype: types.Float | types.Integer, count: int) -> None:
+    def __init__(self, dtype: Any, count: int) -> None:
         self.dtype = dtype
         self.count = count
         super().__init__(name=f"Lanes({dtype}, {count})")
