@@ -1,10 +1,13 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
 
 # Progress bars come only on slow machines, and nbval compares what cells print.
 os.environ["SPARSE_MISSING_QUIET"] = "1"
+# A shell's background job ignores interrupts, which some tests send.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
