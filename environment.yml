@@ -30,7 +30,6 @@ dependencies:
   # For the tests.
   - cvxpy>=1.6
   - distributed>=2024.8
-  - librosa>=0.11,<2
   - nbval>=0.11
   - openpyxl>=3.1
   - pysoundfile>=0.13

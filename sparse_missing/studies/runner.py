@@ -22,7 +22,7 @@ from ..runtime.threads import count_threads, map_threads
 
 Cache = bool | str | os.PathLike
 Cell = tuple[Any, ...]
-_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "librosa")
+_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
 _POLL_SECONDS = 0.2  # how often the caller looks for an interrupt while workers are busy
 # A backend serves one run at a time, and an interrupted run may still be finishing its cells.
 _workers_in_use = threading.Lock()

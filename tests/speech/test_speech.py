@@ -2,7 +2,6 @@
 
 from itertools import count, product
 
-import librosa
 import numpy as np
 import pytest
 from scipy import signal
@@ -15,12 +14,15 @@ DIGITS, WHITE = datasets.load_synthetic_digits(), datasets.load_noise("white")
 WAVE = DIGITS.waves[7]
 
 
-def test_mel_power_matches_librosa():
-    filters = librosa.filters.mel(sr=8000, n_fft=256, n_mels=23, fmin=64, htk=True, norm=None)
+def test_mel_power_matches_scipys_spectrogram_under_htk_filters():
+    mels = np.linspace(*(2595 * np.log10(1 + np.array([64, 4000]) / 700)), 25)
+    edges = 700 * (10 ** (mels[:, None] / 2595) - 1)
+    transform = signal.ShortTimeFFT(signal.get_window("hann", 200), 80, 8000, mfft=256)
+    rising = (transform.f - edges[:-2]) / (edges[1:-1] - edges[:-2])
+    falling = (edges[2:] - transform.f) / (edges[2:] - edges[1:-1])
     emphasised = np.append(0, signal.lfilter([1, -0.97], 1, WAVE)[1:])
-    expected = (
-        filters @ abs(librosa.stft(emphasised, n_fft=256, win_length=200, hop_length=80)) ** 2
-    )
+    power = transform.spectrogram(emphasised, p0=0, p1=len(WAVE) // 80 + 1)
+    expected = np.minimum(rising, falling).clip(0) @ power
     np.testing.assert_allclose(speech.mel_power(WAVE), expected, rtol=1e-4, atol=1e-9)
 
 
