@@ -28,6 +28,12 @@ def aligned_empty(shape: tuple[int, ...], dtype: type = np.float64) -> np.ndarra
     return raw[start : start + n_bytes].view(dtype).reshape(shape)
 
 
+def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float64) -> np.ndarray:
+    array = aligned_empty(shape, dtype)
+    array.fill(0)
+    return array
+
+
 def read_only(array: np.ndarray, dtype: type = np.float64) -> np.ndarray:
     """A read-only C-ordered view, so that every input shares one compiled signature."""
     view: np.ndarray = np.ascontiguousarray(array, dtype).view()

@@ -1,18 +1,20 @@
-"""Short vectors that numba keeps in registers.
+"""Short vectors that numba keeps in registers, with NumPy's arithmetic and comparisons.
 
-numba vectorises a sum along its loop, but stores a running *row* of sums to memory at every
-step. These operations let a kernel hold that row in registers. LLVM lowers them to whatever
-the processor has. Offsets count elements from the start of a C-ordered array, unchecked.
+numba stores a running *row* of sums to memory at every step, and spends longer setting up a short
+loop than running it. Lanes avoid both, and LLVM lowers them to whatever the processor has.
+Offsets count elements from the start of a C-ordered array, unchecked.
 """
 
-from collections.abc import Iterable
+import operator
+from collections.abc import Callable, Iterable
+from functools import partial, reduce
 from math import gcd
 from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
-from numba.extending import models, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from .compiling import VECTOR_BITS
 
@@ -27,20 +29,23 @@ _PREFETCH_HINTS = [_INT32(0), _INT32(2), _INT32(1)]  # for reading, into the L2 
 
 
 class Lanes(types.Type):
-    def __init__(self, dtype: Any, count: int) -> None:
+    """`count` numbers of `dtype` or, in a mask, the results of comparing them."""
+
+    def __init__(self, dtype: Any, count: int, is_mask: bool = False) -> None:
         self.dtype = dtype
         self.count = count
-        super().__init__(name=f"Lanes({dtype}, {count})")
+        self.is_mask = is_mask
+        # LLVM splits a vector of odd size into scalars, so lanes are an array of whole registers.
+        self.width = gcd(count, VECTOR_BITS // dtype.bitwidth)
+        super().__init__(name=f"Lanes({dtype}, {count}, {is_mask})")
 
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
-    """An array of register-sized vectors: LLVM splits a vector of odd size into scalars."""
-
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        width = gcd(lanes.count, VECTOR_BITS // lanes.dtype.bitwidth)
-        register = ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), width)
-        super().__init__(manager, lanes, ir.ArrayType(register, lanes.count // width))
+        element = types.boolean if lanes.is_mask else lanes.dtype
+        register = ir.VectorType(manager.lookup(element).get_value_type(), lanes.width)
+        super().__init__(manager, lanes, ir.ArrayType(register, lanes.count // lanes.width))
 
 
 def _addresses(context: Any, builder: Any, kind: Any, array: Any, offset: Any, lanes: Any) -> Any:
@@ -49,35 +54,63 @@ def _addresses(context: Any, builder: Any, kind: Any, array: Any, offset: Any, l
     return [builder.gep(first, [_INT32(part)]) for part in range(lanes.count)]
 
 
-def _load(context: Any, builder: Any, kind: Any, array: Any, offset: Any, lanes: Any) -> list[Any]:
-    addresses = _addresses(context, builder, kind, array, offset, lanes)
-    return [builder.load(address, align=1) for address in addresses]
-
-
 def _split(builder: Any, lanes: Any) -> list[Any]:
     return [builder.extract_value(lanes, part) for part in range(lanes.type.count)]
 
 
-def _join(builder: Any, registers: list[Any]) -> Any:
-    return cgutils.pack_array(builder, registers)
-
-
-def _pick(builder: Any, register: Any, places: Iterable[int]) -> Any:
+def _pick(builder: Any, places: Iterable[int], first: Any, second: Any = None) -> Any:
+    """The lanes at `places`, in one register or in two laid end to end."""
     places = list(places)
-    return builder.shuffle_vector(register, register, ir.VectorType(_INT32, len(places))(places))
+    indices = ir.VectorType(_INT32, len(places))(places)
+    return builder.shuffle_vector(first, second or first, indices)
 
 
 def _broadcast(builder: Any, scalar: Any, count: int) -> Any:
     single = builder.insert_element(ir.VectorType(scalar.type, 1)(None), scalar, _INT32(0))
-    return _pick(builder, single, [0] * count)
+    return _pick(builder, [0] * count, single)
 
 
-def _multiply_add(builder: Any, sums: Any, lefts: list[Any], rights: list[Any]) -> Any:
-    results = []
-    for old, left, right in zip(_split(builder, sums), lefts, rights, strict=True):
-        product = builder.fmul(left, right, flags=_FUSED)
-        results.append(builder.fadd(old, product, flags=_FUSED))
-    return _join(builder, results)
+def _by_register(
+    operation: Callable[..., Any], context: Any, builder: Any, signature: Any, arguments: Any
+) -> Any:
+    """Apply `operation` to each register of the arguments. A scalar stands for every lane."""
+    lanes = signature.return_type
+    operands = []
+    for value, kind in zip(arguments, signature.args, strict=True):
+        if isinstance(kind, Lanes):
+            operands.append(_split(builder, value))
+        else:
+            scalar = context.cast(builder, value, kind, lanes.dtype)
+            operands.append([_broadcast(builder, scalar, lanes.width)] * (lanes.count // lanes.width))
+    results = [operation(builder, *registers) for registers in zip(*operands, strict=True)]
+    return cgutils.pack_array(builder, results)
+
+
+def _define_operator(function: Any, operation: Callable[..., Any], gives_mask: bool) -> None:
+    def result_type(left: Any, right: Any) -> Lanes | None:
+        lanes = left if isinstance(left, Lanes) else right
+        return Lanes(lanes.dtype, lanes.count, gives_mask) if isinstance(lanes, Lanes) else None
+
+    type_callable(function)(lambda _: result_type)
+    for operands in (Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes):
+        lower_builtin(function, *operands)(partial(_by_register, operation))
+
+
+def _compare(symbol: str, builder: Any, left: Any, right: Any) -> Any:
+    return builder.fcmp_ordered(symbol, left, right)
+
+
+def _define_operators() -> None:
+    for name, instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+        operation = partial(getattr(ir.IRBuilder, instruction), flags=_FUSED)
+        _define_operator(getattr(operator, name), operation, gives_mask=False)
+        _define_operator(getattr(operator, f"i{name}"), operation, gives_mask=False)
+    for function, symbol in {operator.lt: "<", operator.gt: ">", operator.eq: "=="}.items():
+        _define_operator(function, partial(_compare, symbol), gives_mask=True)
+    _define_operator(operator.and_, ir.IRBuilder.and_, gives_mask=True)
+
+
+_define_operators()
 
 
 @intrinsic(prefer_literal=True)
@@ -97,7 +130,8 @@ def load(_: Any, array: Any, offset: Any, count: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         source, start, _ = arguments
         lanes = context.get_value_type(signature.return_type)
-        return _join(builder, _load(context, builder, array, source, start, lanes))
+        addresses = _addresses(context, builder, array, source, start, lanes)
+        return cgutils.pack_array(builder, [builder.load(where, align=1) for where in addresses])
 
     return Lanes(array.dtype, count.literal_value)(array, types.intp, count), generate
 
@@ -117,81 +151,88 @@ def store(_: Any, values: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
-def add_scaled(_: Any, sums: Any, factor: Any, array: Any, offset: Any) -> Any:
-    """sums + factor * array.flat[offset : offset + len(sums)]"""
+def where(_: Any, mask: Any, if_true: Any, if_false: Any) -> Any:
+    result = Lanes(mask.dtype, mask.count)
+    return result(mask, if_true, if_false), partial(_by_register, ir.IRBuilder.select)
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        running, scalar, source, start = arguments
-        factors = _broadcast(builder, scalar, running.type.element.count)
-        values = _load(context, builder, array, source, start, running.type)
-        return _multiply_add(builder, running, [factors] * len(values), values)
 
-    return sums(sums, sums.dtype, array, types.intp), generate
+def _larger(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(_compare(">", builder, left, right), left, right)
 
 
 @intrinsic
-def add_product(_: Any, sums: Any, left: Any, right: Any) -> Any:
-    """sums + left * right"""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        running, lefts, rights = arguments
-        return _multiply_add(builder, running, _split(builder, lefts), _split(builder, rights))
-
-    return sums(sums, left, right), generate
+def maximum(_: Any, left: Any, right: Any) -> Any:
+    """The larger in each lane, or `right` if either is NaN."""
+    return left(left, right), partial(_by_register, _larger)
 
 
-@intrinsic
-def add_pair_products(_: Any, sums: Any, pair: Any, array: Any, offset: Any) -> Any:
-    """As `add_scaled`, for int32s that each hold two int16s and multiply as a dot product."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        running, scalar, source, start = arguments
-        n_halves = 2 * running.type.element.count
-
-        def unpack(register: Any) -> Any:
-            halves = builder.bitcast(register, ir.VectorType(_INT16, n_halves))
-            return builder.sext(halves, ir.VectorType(_INT32, n_halves))
-
-        factors = unpack(_broadcast(builder, scalar, running.type.element.count))
-        values = _load(context, builder, array, source, start, running.type)
-        results = []
-        for old, register in zip(_split(builder, running), values, strict=True):
-            # LLVM recognises these steps as one instruction (pmaddwd).
-            products = builder.mul(unpack(register), factors)
-            even = _pick(builder, products, range(0, n_halves, 2))
-            odd = _pick(builder, products, range(1, n_halves, 2))
-            results.append(builder.add(old, builder.add(even, odd)))
-        return _join(builder, results)
-
-    return sums(sums, types.int32, array, types.intp), generate
+def _fold(operation: Callable[..., Any], builder: Any, lanes: Any, width: int) -> Any:
+    """Combine the registers, and then their halves, until `width` lanes are left."""
+    register = reduce(partial(operation, builder), _split(builder, lanes))
+    while (half := register.type.count // 2) >= width:
+        low = _pick(builder, range(half), register)
+        high = _pick(builder, range(half, 2 * half), register)
+        register = operation(builder, low, high)
+    return register
 
 
-@intrinsic
-def to_float(_: Any, values: Any, factor: Any) -> Any:
-    """factor * values, from int32 to float32."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        integers, scalar = arguments
-        factors = _broadcast(builder, scalar, integers.type.element.count)
-        floats = [builder.sitofp(register, factors.type) for register in _split(builder, integers)]
-        return _join(builder, [builder.fmul(register, factors) for register in floats])
-
-    return Lanes(types.float32, values.count)(values, types.float32), generate
+def _fold_to_scalar(
+    operation: Callable[..., Any], context: Any, builder: Any, signature: Any, arguments: Any
+) -> Any:
+    return builder.extract_element(_fold(operation, builder, arguments[0], 1), _INT32(0))
 
 
 @intrinsic
 def total(_: Any, values: Any) -> Any:
-    """The sum of one register's lanes, by folding it in halves."""
+    return values.dtype(values), partial(_fold_to_scalar, ir.IRBuilder.fadd)
+
+
+@intrinsic
+def largest(_: Any, values: Any) -> Any:
+    return values.dtype(values), partial(_fold_to_scalar, _larger)
+
+
+@intrinsic
+def totals(_: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
+    """The four totals as four lanes, in half the steps that they take one by one."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        (register,) = _split(builder, arguments[0])
-        while (half := register.type.count // 2) > 0:
-            low = _pick(builder, register, range(half))
-            high = _pick(builder, register, range(half, 2 * half))
-            register = builder.fadd(low, high)
-        return builder.extract_element(register, _INT32(0))
+        def add_picked(places: list[int], others: list[int], *pair: Any) -> Any:
+            return builder.fadd(_pick(builder, places, *pair), _pick(builder, others, *pair))
 
-    return values.dtype(values), generate
+        registers = [_fold(ir.IRBuilder.fadd, builder, lanes, 4) for lanes in arguments]
+        low = add_picked([0, 4, 2, 6], [1, 5, 3, 7], *registers[:2])
+        high = add_picked([0, 4, 2, 6], [1, 5, 3, 7], *registers[2:])
+        return cgutils.pack_array(builder, [add_picked([0, 1, 4, 5], [2, 3, 6, 7], low, high)])
+
+    return Lanes(first.dtype, 4)(first, second, third, fourth), generate
+
+
+@intrinsic
+def add_pair_products(_: Any, sums: Any, left: Any, right: Any) -> Any:
+    """sums + left * right, for int32s that each hold two int16s and multiply as a dot product."""
+
+    def operation(builder: Any, running: Any, *factors: Any) -> Any:
+        n_halves = 2 * running.type.count
+        halves = [builder.bitcast(factor, ir.VectorType(_INT16, n_halves)) for factor in factors]
+        widened = [builder.sext(half, ir.VectorType(_INT32, n_halves)) for half in halves]
+        # LLVM recognises these steps as one instruction (pmaddwd).
+        products = builder.mul(*widened)
+        even = _pick(builder, range(0, n_halves, 2), products)
+        odd = _pick(builder, range(1, n_halves, 2), products)
+        return builder.add(running, builder.add(even, odd))
+
+    return sums(sums, left, right), partial(_by_register, operation)
+
+
+@intrinsic
+def to_float(_: Any, values: Any) -> Any:
+    """From int32 to float32."""
+
+    def operation(builder: Any, register: Any) -> Any:
+        return builder.sitofp(register, ir.VectorType(ir.FloatType(), values.width))
+
+    return Lanes(types.float32, values.count)(values), partial(_by_register, operation)
 
 
 @intrinsic

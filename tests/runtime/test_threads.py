@@ -62,7 +62,7 @@ def test_an_interrupt_reaches_the_threads():
 def test_the_solver_stops_in_the_middle_of_a_round(monkeypatch):
     stop, rows_done = threading.Event(), []
     monkeypatch.setattr(batch, "_OPERATIONS_PER_CALL", 1)
-    monkeypatch.setattr(batch, "advance", lambda *given: (rows_done.extend(given[3]), stop.set()))
+    monkeypatch.setattr(batch, "advance", lambda *given: (rows_done.extend(given[4]), stop.set()))
     with stopped_by(stop), pytest.raises(Interrupted):
         sparse_encode(np.ones((9, 4)), np.eye(4), alpha=0.1, n_jobs=1)
     assert rows_done == [0]

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ...runtime.compiling import kernel
+from ...runtime.ranking import insert_ranked
 from ...runtime.threads import map_chunks
 from ...solvers.lasso.candidates import solve_over_candidates
 from ...solvers.lasso.dictionary import Dictionary
@@ -66,25 +67,15 @@ def _keep_nearest(
     products: np.ndarray, squared_norms: np.ndarray, best: np.ndarray, nearest: np.ndarray
 ) -> None:
     """Ranks by product * |product| / squared norm, which rises with the cosine."""
-    last = len(best) - 1
     for row in range(len(products)):
         scores = products[row]
         norms = squared_norms[row]
-        chosen = nearest[row]
         for atom in range(len(scores)):
             scores[atom] *= abs(scores[atom]) / norms[atom] if norms[atom] > 0 else np.float32(0)
-        for place in range(len(best)):
-            best[place] = -np.inf
-        bar = best[last]
+        count = np.intp(0)
+        bar = -np.inf
         for atom in range(len(scores)):
-            score = scores[atom]
-            if score <= bar:
-                continue
-            place = min(atom, last)
-            while place > 0 and best[place - 1] < score:
-                best[place] = best[place - 1]
-                chosen[place] = chosen[place - 1]
-                place -= 1
-            best[place] = score
-            chosen[place] = atom
-            bar = best[last]
+            if scores[atom] > bar:
+                count = insert_ranked(atom, scores[atom], count, nearest[row], best)
+                if count == len(best):
+                    bar = best[-1]

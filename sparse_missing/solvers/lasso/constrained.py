@@ -23,24 +23,29 @@ def solve_within(batch: Batch, epsilon: np.ndarray, ridge: np.ndarray, max_iter:
     low = np.zeros_like(high)
     floor = _smallest_penalty(high, status["row_norm"], ridge)
     band = np.maximum(_RESIDUAL_BAND * epsilon, _NARROWEST_BAND * status["row_norm"]) / 2
-    goal = np.maximum(epsilon - band, 0)
     status["alpha"] = high
     status["is_solved"] = True
     rows = np.flatnonzero((status["row_norm"] > epsilon) & (high > 0))
     for _ in range(_MOST_PENALTIES):
         if not len(rows):
             return
-        newton = np.maximum(_newton_step(status[rows], goal[rows]), floor[rows])
+        goal = np.maximum(epsilon[rows] - band[rows], 0)
+        newton = np.maximum(_newton_step(status[rows], goal), floor[rows])
         bisection = np.maximum((low[rows] + high[rows]) / 2, floor[rows])
         alpha = np.where((low[rows] < newton) & (newton < high[rows]), newton, bisection)
+        before = status["squared_residual"][rows]
         batch.solve(rows, alpha, ridge[rows] * alpha, max_iter)
 
-        excess = np.sqrt(status["squared_residual"][rows]) - goal[rows]
+        excess = np.sqrt(status["squared_residual"][rows]) - goal
         high[rows] = np.where(excess > 0, alpha, high[rows])
         low[rows] = np.where(excess > 0, low[rows], alpha)
         is_met = abs(excess) <= band[rows]
         is_out_of_reach = high[rows] <= floor[rows]
         is_bracketed = (excess < 0) & (high[rows] - low[rows] <= _RESIDUAL_BAND * high[rows])
+        # A change of alpha within the solver's tolerance moves nothing: that band is too narrow.
+        unmoved = rows[status["squared_residual"][rows] == before]
+        band[unmoved] *= 2
+        low[unmoved] = 0
         rows = rows[status["is_solved"][rows] & ~(is_met | is_out_of_reach | is_bracketed)]
     status["is_solved"][rows] = False
 
@@ -63,7 +68,7 @@ def constrained_gaps(status: np.ndarray, epsilon: np.ndarray) -> np.ndarray:
     residual = np.sqrt(status["squared_residual"])
     gaps = np.zeros(len(status))  # with no coefficient, the objective is zero
     moved = status["n_active"] > 0
-    least_residual = np.maximum(residual - residual_error(status.view(np.recarray)), 0)
+    least_residual = np.maximum(residual - residual_error(status), 0)
     slack = (epsilon[moved] ** 2 - least_residual[moved] ** 2) / 2
     gaps[moved] = np.maximum(status["dual_gap"][moved] + slack, 0) / status["alpha"][moved]
     gaps[residual > epsilon + _FEASIBILITY * status["row_norm"]] = np.inf

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...runtime.buffers import aligned_empty, count_blocks, read_only
 from ...runtime.threads import map_chunks
-from .gram import BLOCK
+from .packing import fill_one_block
 from .scoring import TILE, fill_tiles
 
 # Outside these, the squares of atoms or of their coefficients leave the range of float64.
@@ -21,22 +21,20 @@ class Dictionary:
 
     def __init__(self, atoms: np.ndarray, n_jobs: int | None = 1) -> None:
         self.atoms = read_only(atoms)
-        n_atoms, n_features = self.atoms.shape
-        self.padded = self.atoms
-        """The atoms, at least one block long, since the kernels read whole blocks."""
-        if n_features < BLOCK:
-            self.padded = read_only(np.pad(self.atoms, ((0, 0), (0, BLOCK - n_features))))
+        n_atoms = len(self.atoms)
+        self.padded = fill_one_block(self.atoms, 0.0)
         self.n_pairs = count_blocks(self.padded.shape[1], 2)
         self.norms = np.empty(n_atoms)
-        self.tiles = aligned_empty((count_blocks(n_atoms, TILE), self.n_pairs, TILE), np.int32)
-        self.tiles[-1] = 0
+        n_tiles = 2 * count_blocks(n_atoms, 2 * TILE)
+        self.tiles = aligned_empty((n_tiles, self.n_pairs, TILE), np.int32)
+        self.tiles[-2:] = 0
         n_jobs = n_jobs if self.atoms.size > _CELLS_WORTH_THREADS else 1
         map_chunks(self._fill, len(self.tiles), len(self.tiles), n_jobs, "Preparing atoms")
         self._check_norms()
 
     def _fill(self, tiles: slice) -> None:
         atoms = slice(tiles.start * TILE, tiles.stop * TILE)
-        pairs = np.empty(self.n_pairs, np.int32)
+        pairs = np.zeros(self.n_pairs, np.int32)
         fill_tiles(self.padded[atoms], self.norms[atoms], self.tiles[tiles], pairs)
 
     def _check_norms(self) -> None:
@@ -56,7 +54,7 @@ class Dictionary:
 
     @cached_property
     def squares(self) -> np.ndarray:
-        return self.padded**2
+        return self.atoms**2
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Dictionary, (self.atoms,)

@@ -1,129 +1,116 @@
-"""A working set of atoms over one row's cells: its copy, its Gram matrix and its fit.
+"""A working set of atoms over one row's cells: its copy and its Gram matrix."""
 
-Cells are handled in blocks of one vector register. Only the blocks that a row uses are read,
-so a row with few cells touches little of the dictionary. Matrices are flat, row after row.
-"""
+from typing import Any
 
 import numpy as np
 from numba.extending import register_jitable
 
-from ...runtime.buffers import count_blocks
 from ...runtime.compiling import helper
-from ...runtime.lanes import (
-    WIDE_REGISTERS,
-    add_product,
-    add_scaled,
-    load,
-    prefetch,
-    store,
-    total,
-    zeros,
-)
+from ...runtime.lanes import load, prefetch, store, total, totals, zeros
+from .problem import BLOCK, FIT, ROOT, Row, get_block, misfit
 
-BLOCK = 8 if WIDE_REGISTERS else 4  # cells in a register
 PANEL = 4  # atoms multiplied at once; working sets are padded to a multiple of this
 
 
 @helper
-def find_blocks(weight: np.ndarray, starts: np.ndarray) -> int:
-    """List the blocks with any weight. The last one is moved back so as to end with the row."""
+def pack_counted(row: Row, starts: np.ndarray, roots: np.ndarray, misfits: np.ndarray) -> int:
+    """The blocks with an observed cell or an exceeded bound. Returns how many.
+
+    Each gets its start, its weights' square roots, and its misfits scaled by them.
+    """
+    cells = row.cells
     count = 0
-    for block in range(count_blocks(len(weight), BLOCK)):
-        start = min(block * BLOCK, len(weight) - BLOCK)
-        starts[count] = start
-        count += total(load(weight, start, BLOCK)) > 0
+    for block in range(len(row.starts)):
+        root = get_block(cells, ROOT, block)
+        starts[count] = row.starts[block]
+        store(root, roots, count * BLOCK)
+        store(root * misfit(cells, block, get_block(cells, FIT, block)), misfits, count * BLOCK)
+        count += total(root) > 0
     return count
 
 
 @helper
-def pack(
-    weight: np.ndarray,
-    residual: np.ndarray,
+def gather_pair(
+    atoms: np.ndarray,
+    scales: np.ndarray,
+    pair: tuple[int, int],
+    upcoming: tuple[int, int],
     starts: np.ndarray,
     roots: np.ndarray,
     misfits: np.ndarray,
-) -> None:
-    """The weights' square roots, and the misfits scaled by them, block after block."""
-    for k in range(len(starts)):
-        store(load(weight, starts[k], BLOCK), roots, k * BLOCK)
-        store(load(residual, starts[k], BLOCK), misfits, k * BLOCK)
-    if len(starts) > 1:  # a cell that the last block repeats must count once
-        last_block = roots[(len(starts) - 1) * BLOCK :]
-        for repeated in range(starts[-2] + BLOCK - starts[-1]):
-            last_block[repeated] = 0.0
-    for cell in range(len(starts) * BLOCK):
-        roots[cell] = np.sqrt(roots[cell])
-        misfits[cell] = misfits[cell] / roots[cell] if roots[cell] > 0 else 0.0
+    copies: np.ndarray,
+) -> Any:
+    """copy = scale * roots * atom, for two atoms at once, so that neither waits for its own sums.
+
+    Returns four lanes: the copies' products with the misfits, then their squared norms.
+    """
+    width = len(starts) * BLOCK
+    atom0, atom1 = atoms[pair[0]], atoms[pair[1]]
+    scale0, scale1 = scales[pair[0]], scales[pair[1]]
+    upcoming0, upcoming1 = atoms[upcoming[0]], atoms[upcoming[1]]
+    product0 = product1 = square0 = square1 = zeros(copies, BLOCK)
+    for block in range(len(starts)):
+        start = starts[block]
+        cell = block * BLOCK
+        prefetch(upcoming0, start + BLOCK - 1)
+        prefetch(upcoming1, start + BLOCK - 1)
+        root = load(roots, cell, BLOCK)
+        block_misfits = load(misfits, cell, BLOCK)
+        copy0 = scale0 * load(atom0, start, BLOCK) * root
+        copy1 = scale1 * load(atom1, start, BLOCK) * root
+        store(copy0, copies, cell)
+        store(copy1, copies, width + cell)
+        product0 += copy0 * block_misfits
+        product1 += copy1 * block_misfits
+        square0 += copy0 * copy0
+        square1 += copy1 * copy1
+    return totals(product0, product1, square0, square1)
 
 
 @helper
-def gather(
-    atom: np.ndarray,
-    scale: float,
-    upcoming: np.ndarray,
-    starts: np.ndarray,
-    roots: np.ndarray,
-    misfits: np.ndarray,
-    copy: np.ndarray,
-) -> tuple[float, float]:
-    """copy = scale * roots * atom. Returns its product with the misfits, and its norm."""
-    zero = product = squared_norm = zeros(copy, BLOCK)
-    for k in range(len(starts)):
-        prefetch(upcoming, starts[k] + BLOCK - 1)
-        scaled = add_scaled(zero, scale, atom, starts[k])
-        part = add_product(zero, scaled, load(roots, k * BLOCK, BLOCK))
-        store(part, copy, k * BLOCK)
-        product = add_product(product, part, load(misfits, k * BLOCK, BLOCK))
-        squared_norm = add_product(squared_norm, part, part)
-    return total(product), np.sqrt(total(squared_norm))
-
-
-@helper
-def _multiply_panel(
-    panel: np.ndarray, pair: np.ndarray, width: int, products: np.ndarray, stride: int
-) -> None:
-    """products[i, j] = panel[i] . pair[j], for four copies by two: eight sums fit in registers."""
-    sum00 = sum01 = sum10 = sum11 = sum20 = sum21 = sum30 = sum31 = zeros(products, BLOCK)
+def _multiply_panel(copies: np.ndarray, width: int, row: int, column: int, gram: np.ndarray) -> None:
+    """Two rows by four columns of the Gram matrix: their eight sums fit in registers."""
+    pair = row * width
+    panel = column * width
+    sum00 = sum01 = sum02 = sum03 = sum10 = sum11 = sum12 = sum13 = zeros(gram, BLOCK)
     for cell in range(0, width, BLOCK):
-        first = load(pair, cell, BLOCK)
-        second = load(pair, cell + width, BLOCK)
-        part = load(panel, cell, BLOCK)
-        sum00 = add_product(sum00, part, first)
-        sum01 = add_product(sum01, part, second)
-        part = load(panel, cell + width, BLOCK)
-        sum10 = add_product(sum10, part, first)
-        sum11 = add_product(sum11, part, second)
-        part = load(panel, cell + 2 * width, BLOCK)
-        sum20 = add_product(sum20, part, first)
-        sum21 = add_product(sum21, part, second)
-        part = load(panel, cell + 3 * width, BLOCK)
-        sum30 = add_product(sum30, part, first)
-        sum31 = add_product(sum31, part, second)
-    products[0], products[1] = total(sum00), total(sum01)
-    products[stride], products[stride + 1] = total(sum10), total(sum11)
-    products[2 * stride], products[2 * stride + 1] = total(sum20), total(sum21)
-    products[3 * stride], products[3 * stride + 1] = total(sum30), total(sum31)
+        first = load(copies, pair + cell, BLOCK)
+        second = load(copies, pair + width + cell, BLOCK)
+        part = load(copies, panel + cell, BLOCK)
+        sum00 += first * part
+        sum10 += second * part
+        part = load(copies, panel + width + cell, BLOCK)
+        sum01 += first * part
+        sum11 += second * part
+        part = load(copies, panel + 2 * width + cell, BLOCK)
+        sum02 += first * part
+        sum12 += second * part
+        part = load(copies, panel + 3 * width + cell, BLOCK)
+        sum03 += first * part
+        sum13 += second * part
+    store(totals(sum00, sum01, sum02, sum03), gram[row], column)
+    store(totals(sum10, sum11, sum12, sum13), gram[row + 1], column)
 
 
 @helper
 def multiply(
-    copies: np.ndarray, width: int, size: int, cache: np.ndarray, n_cached: int, gram: np.ndarray
+    copies: np.ndarray,
+    width: int,
+    size: int,
+    cache: np.ndarray,
+    n_cached: int,
+    gram: np.ndarray,
 ) -> None:
-    """gram = the copies' products, size x size. Those of the first `n_cached` are in `cache`."""
-    first_new = n_cached - n_cached % PANEL
-    for row in range(first_new):
-        cached = cache[triangle_size(row) :]
-        products = gram[row * size :]
-        for column in range(row + 1):
-            products[column] = cached[column]
-    for row in range(first_new, size, PANEL):
-        panel = copies[row * width :]
-        for column in range(0, row + PANEL, 2):
-            pair = copies[column * width :]
-            _multiply_panel(panel, pair, width, gram[row * size + column :], size)
+    """gram = the products of `size` copies. Those of the first `n_cached` are in `cache`."""
+    for row in range(n_cached):
+        for column in range(0, row + 1, PANEL):
+            store(load(cache, triangle_size(row) + column, PANEL), gram[row], column)
+    for column in range(0, size, PANEL):
+        for row in range(max(n_cached - n_cached % 2, column), size, 2):
+            _multiply_panel(copies, width, row, column, gram)
     for row in range(size):
         for column in range(row):
-            gram[column * size + row] = gram[row * size + column]
+            gram[column, row] = gram[row, column]
 
 
 @register_jitable
@@ -132,22 +119,13 @@ def triangle_size(n_rows: int) -> int:
 
 
 @helper
-def remember(gram: np.ndarray, size: int, places: np.ndarray, cache: np.ndarray) -> int:
+def remember(gram: np.ndarray, places: np.ndarray, cache: np.ndarray) -> int:
     """Cache the lower triangle for the atoms at `places`, as far as it fits. Returns how far."""
     n_cached = 0
-    while n_cached < len(places) and triangle_size(n_cached + 1) <= len(cache):
-        products = gram[places[n_cached] * size :]
+    while n_cached < len(places) and triangle_size(n_cached + 1) + PANEL <= len(cache):
+        products = gram[places[n_cached]]
         cached = cache[triangle_size(n_cached) :]
         n_cached += 1
         for column in range(n_cached):
             cached[column] = products[places[column]]
     return n_cached
-
-
-@helper
-def accumulate(value: float, atom: np.ndarray, starts: np.ndarray, fit: np.ndarray) -> None:
-    """fit += value * atom, in these blocks. The last is summed first, as it may overlap."""
-    last = add_scaled(load(fit, starts[-1], BLOCK), value, atom, starts[-1])
-    for k in range(len(starts) - 1):
-        store(add_scaled(load(fit, starts[k], BLOCK), value, atom, starts[k]), fit, starts[k])
-    store(last, fit, starts[-1])

@@ -1,25 +1,38 @@
-"""One row's problem as the kernels hold it: its cells, its status and its objective."""
+"""One row's problem as the kernels hold it: its cells, its status and its residual.
 
-from typing import Any
+Cells are handled in blocks of one vector register. A row keeps only the blocks that cover its
+observed and bounded cells, so its cost follows those cells and not the length of an atom.
+"""
 
+from typing import Any, NamedTuple
+
+import numba
 import numpy as np
 from numba.extending import register_jitable
 
-from ...runtime.buffers import read_only
-from ...runtime.compiling import helper, kernel
+from ...runtime.compiling import helper
+from ...runtime.lanes import WIDE_REGISTERS, load, store, total, where, zeros
 
+BLOCK = 8 if WIDE_REGISTERS else 4  # cells in a register
 EPSILON = np.finfo(np.float64).eps
 # Optimality holds to this share of alpha; rounding in a well-posed problem stays below it.
 RELATIVE_TOLERANCE = 1e-10
 _FIT_ROUNDING = 16 * EPSILON  # of the size of the terms that a fit sums
 
-# The planes of a row's cells. A bounded cell counts only while the fit exceeds its target.
-TARGET, WEIGHT, IS_BOUND, FIT, N_PLANES = range(5)
+# The planes of a row's cells:
+TARGET = 0  # the value, or the bound
+WEIGHT = 1  # one for a bound
+IS_BOUND = 2
+FIT = 3
+RESIDUAL = 4  # weight times misfit
+ROOT = 5  # of the weight; zero for a bound that the fit is within
+N_PLANES = 6
 STATUS = np.dtype(
     [
         ("unit", float),  # the row was divided by this power of two, to keep squares in range
         ("row_norm", float),  # the residual of all-zero coefficients
         ("n_cells", np.intp),  # observed or bounded
+        ("n_blocks", np.intp),
         ("largest_weight", float),
         ("alpha", float),
         ("ridge", float),
@@ -39,10 +52,32 @@ STATUS = np.dtype(
 )
 
 
+class Row(NamedTuple):
+    status: Any
+    starts: np.ndarray
+    """Where in an atom each block starts."""
+    cells: np.ndarray
+    """(N_PLANES, room): the blocks, end to end."""
+
+
+class Rows(NamedTuple):
+    """As `Row`, with the row as the first axis."""
+
+    statuses: np.ndarray
+    starts: np.ndarray
+    cells: np.ndarray
+
+
+@numba.njit(inline="always")  # a call would return a copy of the status
+def get_row(rows: Rows, index: int) -> Row:
+    status = rows.statuses[index]
+    return Row(status, rows.starts[index, : status["n_blocks"]], rows.cells[index])
+
+
 @register_jitable
 def residual_error(status: Any) -> float:
     """How far rounding may have moved the residual, in norm."""
-    return _FIT_ROUNDING * (status.row_norm + status.fit_size)
+    return _FIT_ROUNDING * (status["row_norm"] + status["fit_size"])
 
 
 @helper
@@ -52,79 +87,53 @@ def product_error(status: Any) -> float:
 
 
 @helper
-def misfit(cells: np.ndarray, cell: int, fit: float) -> float:
-    difference = cells[TARGET, cell] - fit
-    is_within_bound = (cells[IS_BOUND, cell] != 0) & (difference > 0)
-    return 0.0 if is_within_bound else difference
+def get_block(cells: np.ndarray, plane: int, block: int) -> Any:
+    return load(cells, plane * cells.shape[1] + block * BLOCK, BLOCK)
 
 
 @helper
-def update_residual(cells: np.ndarray, residual: np.ndarray, status: Any) -> None:
-    """residual = weight * misfit. The cached Gram matrix lapses if other bounds now count."""
-    squared_residual = 0.0
-    n_switched = 0
-    for cell in range(len(residual)):
-        difference = misfit(cells, cell, cells[FIT, cell])
-        weighted = cells[WEIGHT, cell] * difference
-        n_switched += (cells[IS_BOUND, cell] != 0) & ((weighted == 0) != (residual[cell] == 0))
-        residual[cell] = weighted
-        squared_residual += weighted * difference
-    status.squared_residual = squared_residual
-    if n_switched:
+def set_block(cells: np.ndarray, plane: int, block: int, values: Any) -> None:
+    store(values, cells, plane * cells.shape[1] + block * BLOCK)
+
+
+@helper
+def misfit(cells: np.ndarray, block: int, fit: Any) -> Any:
+    difference = get_block(cells, TARGET, block) - fit
+    is_within_bound = (get_block(cells, IS_BOUND, block) > 0) & (difference > 0)
+    return where(is_within_bound, 0, difference)
+
+
+@helper
+def update_residual(row: Row) -> None:
+    """From the fit. The cached Gram matrix lapses if other bounds now count."""
+    status, starts, cells = row
+    squared_residual = n_switched = zeros(cells, BLOCK)
+    for block in range(len(starts)):
+        difference = misfit(cells, block, get_block(cells, FIT, block))
+        residual = get_block(cells, WEIGHT, block) * difference
+        set_block(cells, RESIDUAL, block, residual)
+        squared_residual += residual * difference
+
+        old_root = get_block(cells, ROOT, block)
+        is_bound = get_block(cells, IS_BOUND, block) > 0
+        root = where(is_bound, where(difference < 0, 1, 0), old_root)
+        set_block(cells, ROOT, block, root)
+        n_switched += where(root == old_root, 0, 1)
+    status.squared_residual = total(squared_residual)
+    if total(n_switched) > 0:
         status.n_cached = 0
 
 
 @helper
-def _read_cells(x: np.ndarray, weights: np.ndarray, upper: np.ndarray, cells: np.ndarray) -> None:
-    for cell in range(len(x)):
-        is_observed = (x[cell] == x[cell]) & (weights[cell] > 0)
-        is_bound = (not is_observed) & (upper[cell] < np.inf)
-        bound = upper[cell] if is_bound else 0.0
-        cells[TARGET, cell] = x[cell] if is_observed else bound
-        cells[WEIGHT, cell] = weights[cell] if is_observed else is_bound
-        cells[IS_BOUND, cell] = is_bound
-
-
-@kernel
-def _fill_rows(
-    X: np.ndarray,
-    weights: np.ndarray,
-    upper: np.ndarray,
-    cells: np.ndarray,
-    residuals: np.ndarray,
-    statuses: np.ndarray,
-) -> None:
-    for row in range(len(X)):
-        own = cells[row]
-        status = statuses[row]
-        _read_cells(X[row], weights[row % len(weights)], upper[row % len(upper)], own)
-        largest = 0.0
-        largest_weight = 0.0
-        n_cells = 0
-        for cell in range(X.shape[1]):
-            largest = max(largest, abs(misfit(own, cell, 0.0)))
-            largest_weight = max(largest_weight, own[WEIGHT, cell])
-            n_cells += own[WEIGHT, cell] > 0
-        status.n_cells = n_cells
-        status.largest_weight = largest_weight
-        status.unit = np.exp2(np.floor(np.log2(largest))) if largest > 0 else 1.0
-        targets = own[TARGET]
-        unit = status.unit
-        for cell in range(len(targets)):
-            targets[cell] /= unit
-        update_residual(own, residuals[row], status)
-        status.row_norm = np.sqrt(status.squared_residual)
-
-
-def start_rows(
-    X: np.ndarray, weights: np.ndarray, upper: np.ndarray, n_features: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each row's status, cells and residual at zero coefficients, padded to `n_features`.
-
-    `weights` and `upper` have one row for each row of X, or one for all.
-    """
-    statuses = np.zeros(len(X), STATUS)
-    cells = np.zeros((len(X), N_PLANES, n_features))
-    residuals = np.zeros((len(X), n_features))
-    _fill_rows(read_only(X), read_only(weights), read_only(upper), cells, residuals, statuses)
-    return statuses, cells, residuals
+def correlate(atom: np.ndarray, row: Row, with_bounds: bool) -> tuple[float, float]:
+    """The atom's product with the residual, and its weighted norm over the row's cells."""
+    _, starts, cells = row
+    product = squared_norm = zeros(cells, BLOCK)
+    for block in range(len(starts)):
+        values = load(atom, starts[block], BLOCK)
+        weight = get_block(cells, WEIGHT, block)
+        if not with_bounds:
+            weight -= get_block(cells, IS_BOUND, block)
+        product += values * get_block(cells, RESIDUAL, block)
+        squared_norm += values * values * weight
+    return total(product), np.sqrt(total(squared_norm))

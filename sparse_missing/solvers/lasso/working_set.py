@@ -5,29 +5,25 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from ...runtime.buffers import aligned_empty, round_up
+from ...runtime.buffers import aligned_empty, aligned_zeros, count_blocks, round_up
 from ...runtime.compiling import helper, kernel
+from ...runtime.lanes import load, store, zeros
 from . import active_set, gram
-from .active_set import COEF, GRADIENT, NORM, TOLERANCE
+from .active_set import COEF, GRADIENT, NORM, STRIP, TOLERANCE
 from .duality import certify
-from .gram import BLOCK, PANEL
+from .gram import PANEL
 from .line_search import step_length
-from .problem import FIT, IS_BOUND, WEIGHT, update_residual
-from .selection import N_BUCKETS, Scaling, select_violators
+from .problem import BLOCK, FIT, Row, Rows, get_block, get_row, set_block, update_residual
+from .selection import Scaling, Shortlist, select_violators
 
 _NEW_ATOMS = 16  # may join in a round: fewer take more rounds, more make each round dearer
-_PREFETCH_AHEAD = 2  # atoms; about the time that memory takes to deliver one
 
 
-class RowArrays(NamedTuple):
-    """What is kept from round to round. The first axis of each array is the row."""
+class WorkingSets(NamedTuple):
+    """What each row keeps from round to round. The first axis of each array is the row."""
 
-    statuses: np.ndarray
-    cells: np.ndarray
-    residuals: np.ndarray
-    """Weight times misfit."""
-    working_sets: np.ndarray
-    """Atoms' indices, the active ones first."""
+    atoms: np.ndarray
+    """Their indices, the active ones first."""
     coefs: np.ndarray
     gram_caches: np.ndarray
 
@@ -41,21 +37,20 @@ class Workspace(NamedTuple):
     copies: np.ndarray
     products: np.ndarray
     basis: np.ndarray
-    bucket_bounds: np.ndarray
 
     @classmethod
     def empty(cls, n_atoms: int, n_features: int) -> "Workspace":
         """For working sets of up to `n_atoms`."""
-        width = round_up(n_features, BLOCK)
-        longest = round_up(max(n_atoms, width), BLOCK)
+        n_cells = round_up(n_features, BLOCK)
+        width = round_up(n_atoms, STRIP)
+        # The padding of a working set is computed with the rest, so it must hold plain numbers.
         return cls(
-            indices=np.empty(longest, np.intp),
-            vectors=aligned_empty((3, longest)),
-            table=aligned_empty((active_set.N_TABLE_ROWS, round_up(n_atoms, BLOCK))),
-            copies=aligned_empty((n_atoms * width,)),
-            products=aligned_empty((n_atoms * n_atoms,)),
-            basis=aligned_empty(((n_atoms + 1) * (2 * n_atoms + active_set.STRIP),)),
-            bucket_bounds=aligned_empty((2, N_BUCKETS), np.float32),
+            indices=np.empty(max(width, count_blocks(n_features, BLOCK)), np.uint32),
+            vectors=aligned_empty((3, max(width, n_cells))),
+            table=aligned_zeros((active_set.N_TABLE_ROWS, width)),
+            copies=aligned_empty((width * n_cells,)),
+            products=aligned_zeros((width * width,)),
+            basis=aligned_empty((width * width,)),
         )
 
 
@@ -72,47 +67,44 @@ def _tabulate(
     scales: np.ndarray,
     working_set: np.ndarray,
     coef: np.ndarray,
-    cells: np.ndarray,
-    residual: np.ndarray,
-    ridge: float,
+    row: Row,
     workspace: Workspace,
 ) -> int:
     """Copy and measure the working set over the observed cells and the bounds now exceeded.
 
-    Returns the width of a copy.
+    Returns the length of a copy.
     """
-    counted = workspace.vectors[0, : len(residual)]
-    roots = workspace.vectors[1]
-    misfits = workspace.vectors[2]
+    roots = workspace.vectors[0]
+    misfits = workspace.vectors[1]
+    sums = workspace.vectors[2]
     table = workspace.table
-    for cell in range(len(residual)):
-        is_within_bound = (cells[IS_BOUND, cell] != 0) & (residual[cell] == 0)
-        counted[cell] = 0.0 if is_within_bound else cells[WEIGHT, cell]
-    blocks = workspace.indices[: gram.find_blocks(counted, workspace.indices)]
-    gram.pack(counted, residual, blocks, roots, misfits)
-    width = len(blocks) * BLOCK
+    starts = workspace.indices[: gram.pack_counted(row, workspace.indices, roots, misfits)]
+    n_cells = len(starts) * BLOCK
+    last = len(working_set) - 1
+    for j in range(0, len(working_set), 2):
+        pair = working_set[j], working_set[min(j + 1, last)]
+        upcoming = working_set[min(j + 2, last)], working_set[min(j + 3, last)]
+        copies = workspace.copies[j * n_cells :]
+        measures = gram.gather_pair(atoms, scales, pair, upcoming, starts, roots, misfits, copies)
+        store(measures, sums, 0)
+        table[GRADIENT, j], table[GRADIENT, j + 1] = sums[0], sums[1]
+        table[NORM, j], table[NORM, j + 1] = sums[2], sums[3]
+    ridge = row.status.ridge
     for j in range(len(working_set)):
-        atom = working_set[j]
-        upcoming = atoms[working_set[min(j + _PREFETCH_AHEAD, len(working_set) - 1)]]
-        copy = workspace.copies[j * width :]
-        product, norm = gram.gather(
-            atoms[atom], scales[atom], upcoming, blocks, roots, misfits, copy
-        )
         table[COEF, j] = coef[j]
-        table[NORM, j] = norm
-        table[GRADIENT, j] = product - ridge * coef[j]
-    return width
+        table[NORM, j] = np.sqrt(table[NORM, j])
+        table[GRADIENT, j] -= ridge * coef[j]
+    return n_cells
 
 
 @helper
-def _pad(copies: np.ndarray, table: np.ndarray, size: int, width: int) -> int:
-    """Fill the last panel with atoms that can never enter."""
-    padded_size = round_up(size, PANEL)
-    for j in range(size, padded_size):
-        table[COEF, j] = table[GRADIENT, j] = table[TOLERANCE, j] = 0.0
-    for cell in range(size * width, padded_size * width):
-        copies[cell] = 0.0
-    return padded_size
+def _pad(table: np.ndarray, size: int) -> int:
+    """Fill the last strip with atoms that can never enter. Returns the padded size."""
+    width = round_up(size, STRIP)
+    for j in range(size, width):
+        table[COEF, j] = table[GRADIENT, j] = 0.0
+        table[TOLERANCE, j] = np.inf
+    return width
 
 
 @helper
@@ -121,28 +113,31 @@ def _move(
     scales: np.ndarray,
     working_set: np.ndarray,
     coef: np.ndarray,
-    cells: np.ndarray,
-    status: Any,
+    row: Row,
     workspace: Workspace,
 ) -> None:
     """Go to the working set's optimum, or part of the way if that crosses too many bounds."""
+    status, starts, cells = row
     new_coef = workspace.table[COEF]
-    new_fit = workspace.vectors[0, : cells.shape[1]]
-    blocks = workspace.indices[: gram.find_blocks(cells[WEIGHT], workspace.indices)]
-    for cell in range(len(new_fit)):
-        new_fit[cell] = 0.0
+    new_fit = workspace.vectors[0]
+    for block in range(len(starts)):
+        store(zeros(new_fit, BLOCK), new_fit, block * BLOCK)
     for j in range(len(working_set)):
-        if new_coef[j] != 0 and len(blocks):
-            atom = working_set[j]
-            gram.accumulate(new_coef[j] * scales[atom], atoms[atom], blocks, new_fit)
-    step = step_length(cells, new_fit, coef, new_coef, status)
+        if new_coef[j] != 0:
+            atom = atoms[working_set[j]]
+            value = new_coef[j] * scales[working_set[j]]
+            for block in range(len(starts)):
+                part = value * load(atom, starts[block], BLOCK)
+                store(load(new_fit, block * BLOCK, BLOCK) + part, new_fit, block * BLOCK)
+    step = step_length(row, new_fit, coef, new_coef)
     status.stopped_short = step < 1
     if step == 0:
         return
     for j in range(len(coef)):
         coef[j] = (1 - step) * coef[j] + step * new_coef[j]
-    for cell in range(len(new_fit)):
-        cells[FIT, cell] = (1 - step) * cells[FIT, cell] + step * new_fit[cell]
+    for block in range(len(starts)):
+        fit = (1 - step) * get_block(cells, FIT, block) + step * load(new_fit, block * BLOCK, BLOCK)
+        set_block(cells, FIT, block, fit)
 
 
 @helper
@@ -150,15 +145,15 @@ def _keep_active(
     working_set: np.ndarray, coef: np.ndarray, norms: np.ndarray, status: Any, places: np.ndarray
 ) -> None:
     """Move the atoms with a coefficient to the front. `places` gets where they were."""
-    n_active = 0
+    n_active = np.uintp(0)
     fit_size = 0.0
     for j in range(len(working_set)):
-        if coef[j] != 0:
-            fit_size += abs(coef[j]) * norms[j]
-            working_set[n_active], working_set[j] = working_set[j], working_set[n_active]
-            coef[n_active], coef[j] = coef[j], coef[n_active]
-            places[n_active] = j
-            n_active += 1
+        is_active = coef[j] != 0
+        fit_size += abs(coef[j]) * norms[j]
+        working_set[n_active], working_set[j] = working_set[j], working_set[n_active]
+        coef[n_active], coef[j] = coef[j], coef[n_active]
+        places[n_active] = j
+        n_active += np.uintp(is_active)
     status.n_active = n_active
     status.fit_size = fit_size
 
@@ -169,82 +164,69 @@ def improve(
     scales: np.ndarray,
     working_set: np.ndarray,
     coef: np.ndarray,
-    cells: np.ndarray,
-    residual: np.ndarray,
+    row: Row,
     gram_cache: np.ndarray,
-    status: Any,
     positive: bool,
     may_move: bool,
     workspace: Workspace,
 ) -> None:
     """Certify the row as it stands, or else move it to its working set's optimum."""
+    status = row.status
     table = workspace.table
-    width = _tabulate(atoms, scales, working_set, coef, cells, residual, status.ridge, workspace)
-    certify(table, len(coef), len(atoms), positive, status)
+    size = len(coef)
+    n_cells = _tabulate(atoms, scales, working_set, coef, row, workspace)
+    certify(table, size, len(atoms), positive, status)
     if status.is_solved or not may_move:
         return
-    size = _pad(workspace.copies, table, len(coef), width)
-    products = workspace.products
-    gram.multiply(workspace.copies, width, size, gram_cache, status.n_cached, products)
-    status.slope = active_set.minimise(products, workspace.basis, table, size, status, positive)
-    _move(atoms, scales, working_set, coef, cells, status, workspace)
+    width = _pad(table, size)
+    products = workspace.products[: width * width].reshape(width, width)
+    basis = workspace.basis[: width * width].reshape(width, width)
+    gram.multiply(workspace.copies, n_cells, size, gram_cache, status.n_cached, products)
+    status.slope = active_set.minimise(products, basis, table, status, positive)
+    _move(atoms, scales, working_set, coef, row, workspace)
     _keep_active(working_set, coef, table[NORM], status, workspace.indices)
     places = workspace.indices[: status.n_active]
-    status.n_cached = gram.remember(products, size, places, gram_cache)
-    update_residual(cells, residual, status)
+    status.n_cached = gram.remember(products, places, gram_cache)
+    update_residual(row)
 
 
 @kernel
 def advance(
     atoms: np.ndarray,
     scaling: Scaling,
-    arrays: RowArrays,
-    rows: np.ndarray,
+    rows: Rows,
+    working_sets: WorkingSets,
+    indices: np.ndarray,
     cosines: np.ndarray,
     positive: bool,
     may_move: bool,
+    shortlist: Shortlist,
     workspace: Workspace,
 ) -> None:
-    """One round for each of `rows`, whose residuals have these `cosines` with the atoms."""
-    for place in range(len(rows)):
-        row = rows[place]
-        status = arrays.statuses[row]
-        cells = arrays.cells[row]
-        residual = arrays.residuals[row]
-        scaling_row = row % len(scaling.scales)
+    """One round for the rows at `indices`, whose residuals have these `cosines` with the atoms."""
+    for index in indices:
+        row = get_row(rows, index)
+        scaling_row = index % len(scaling.scales)
         scales = scaling.scales[scaling_row]
 
-        n_active = status.n_active
+        n_active = row.status.n_active
         for j in range(n_active):
-            cosines[place, arrays.working_sets[row, j]] = np.nan
+            cosines[index, working_sets.atoms[index, j]] = np.nan
         n_new = select_violators(
             atoms,
             scales,
             scaling.gains[scaling_row],
             scaling.largest_norms[scaling_row],
-            cosines[place],
-            residual,
-            cells[WEIGHT],
-            status,
+            cosines[index],
+            row,
             positive,
-            arrays.working_sets[row, n_active : working_set_size(n_active)],
+            working_sets.atoms[index, n_active : working_set_size(n_active)],
             workspace.vectors[0],
-            workspace.bucket_bounds,
+            shortlist,
         )
-        working_set = arrays.working_sets[row, : n_active + n_new]
-        coef = arrays.coefs[row, : n_active + n_new]
+        working_set = working_sets.atoms[index, : n_active + n_new]
+        coef = working_sets.coefs[index, : n_active + n_new]
         for j in range(n_active, len(coef)):
             coef[j] = 0.0
-        improve(
-            atoms,
-            scales,
-            working_set,
-            coef,
-            cells,
-            residual,
-            arrays.gram_caches[row],
-            status,
-            positive,
-            may_move,
-            workspace,
-        )
+        gram_cache = working_sets.gram_caches[index]
+        improve(atoms, scales, working_set, coef, row, gram_cache, positive, may_move, workspace)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...runtime.buffers import aligned_empty, read_only, round_up
 from ...runtime.compiling import helper, kernel
-from ...runtime.lanes import add_scaled, store, zeros
+from ...runtime.lanes import load, store
 
 _STRIP = 64  # columns that are eliminated together, in registers
 _LEAST_PIVOT = np.float32(1e-4)  # against rounding in float32
@@ -81,9 +81,9 @@ def _eliminate_row(blend: Blend, gaussian: int, first: int, rows: np.ndarray, i:
         row[j] = present * presence[j] * speech[j] + absent * (_ONE - presence[j]) * noise[j]
     row[i] += blend.extra[gaussian, first + i]
     for start in range(0, width, _STRIP):
-        strip = add_scaled(zeros(rows, _STRIP), _ONE, rows, i * width + start)
+        strip = load(rows, i * width + start, _STRIP)
         for k in range(i):
-            strip = add_scaled(strip, -rows[k, i], rows, k * width + start)
+            strip -= rows[k, i] * load(rows, k * width + start, _STRIP)
         store(strip, rows, i * width + start)
     pivot = max(row[i], _LEAST_PIVOT)
     scale = _ONE / np.sqrt(pivot)
