@@ -8,7 +8,7 @@ import pytest
 from sparse_missing import sparse_encode
 from sparse_missing.runtime.interrupts import Interrupted, check_interrupt, stopped_by
 from sparse_missing.runtime.threads import count_threads, map_chunks, map_threads
-from sparse_missing.solvers.lasso import batch
+from sparse_missing.solvers.lasso import batch, rounds
 
 
 def test_joblibs_context_is_read_at_each_call(monkeypatch):
@@ -61,8 +61,14 @@ def test_an_interrupt_reaches_the_threads():
 
 def test_the_solver_stops_in_the_middle_of_a_round(monkeypatch):
     stop, rows_done = threading.Event(), []
+
+    def run_rounds_then_stop(*given):
+        rounds.run_rounds(*given)
+        rows_done.extend(np.flatnonzero(given[3].statuses["n_active"]))
+        stop.set()
+
     monkeypatch.setattr(batch, "_OPERATIONS_PER_CALL", 1)
-    monkeypatch.setattr(batch, "advance", lambda *given: (rows_done.extend(given[4]), stop.set()))
+    monkeypatch.setattr(batch, "run_rounds", run_rounds_then_stop)
     with stopped_by(stop), pytest.raises(Interrupted):
         sparse_encode(np.ones((9, 4)), np.eye(4), alpha=0.1, n_jobs=1)
     assert rows_done == [0]

@@ -82,6 +82,7 @@ def _add(
     share = table[GRADIENT, atom] - status.alpha * sign
     for i in range(rank):
         factors[i] = basis[i, atom]
+        basis[i, atom] = 0.0
         pivot -= factors[i] * factors[i]
         share -= factors[i] * table[NEWTON, i]
     scale = 1 / np.sqrt(max(pivot, _PIVOT_FLOOR * curvature + _TINY))
@@ -90,8 +91,6 @@ def _add(
         direction = scale * (products - _combine(basis, factors, np.intp(0), rank, start))
         _set(basis, rank, start, direction)
         _set(table, SCHUR, start, _get(table, SCHUR, start) - direction * direction)
-    for i in range(rank):
-        basis[i, atom] = 0.0
     basis[rank, atom] = scale
     table[SIGN, atom] = sign
     table[NEWTON, rank] = scale * share

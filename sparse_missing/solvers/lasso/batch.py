@@ -1,7 +1,6 @@
 """A batch of rows that go through the solver's rounds together."""
 
 import numpy as np
-from scipy import sparse
 
 from ...runtime.buffers import aligned_empty
 from ...runtime.interrupts import check_interrupt
@@ -10,9 +9,10 @@ from .duality import is_loose, projected_gap
 from .gram import triangle_size
 from .packing import pack_rows
 from .problem import N_PLANES, get_row
+from .rounds import Buffers, run_rounds, working_set_size
 from .scoring import PackedRows, score
 from .selection import Scaling, Shortlist, largest_correlations
-from .working_set import WorkingSets, Workspace, advance, working_set_size
+from .working_set import WorkingSets, Workspace
 
 _USUAL_WORKING_SET = 64  # atoms; there is room for these from the start
 _MOST_CACHED_ATOMS = 128  # whose Gram matrix a row keeps between rounds: 66 kB
@@ -66,12 +66,14 @@ class Batch:
             scales = 1 / np.where(masked_norms > 0, masked_norms, np.inf)
         self._scaling = Scaling.of(scales, dictionary.norms)
 
-        self._workspace = Workspace.empty(_USUAL_WORKING_SET, n_features)
-        self._shortlist = Shortlist.empty(n_atoms)
-        self._packed = PackedRows.empty(n_rows, dictionary.n_pairs)
+        self._buffers = Buffers(
+            moved=np.empty(n_rows, np.intp),
+            packed=PackedRows.empty(n_rows, dictionary.n_pairs),
+            shortlist=Shortlist.empty(n_atoms),
+            workspace=Workspace.empty(_USUAL_WORKING_SET, n_features),
+        )
         self._cosines = aligned_empty((n_rows, self._scaling.gains.shape[1]), np.float32)
-        """Always those of the rows' present residuals."""
-        self._score(np.arange(n_rows))
+        score(dictionary.tiles, self._rows, np.arange(n_rows), self._buffers.packed, self._cosines)
 
     def largest_penalty(self) -> np.ndarray:
         """Before any solve: for each row, the penalty from which every coefficient is zero."""
@@ -82,7 +84,7 @@ class Batch:
             self._cosines,
             self._rows,
             self._positive,
-            self._shortlist,
+            self._buffers.shortlist,
             largest,
         )
         return largest
@@ -93,12 +95,22 @@ class Batch:
         """Take `rows` to their optimum at these penalties, or stop after `max_iter` rounds."""
         self.status["alpha"][rows] = alpha
         self.status["ridge"][rows] = ridge
-        for n_rounds in range(max_iter + 1):
-            self._advance(rows, may_move=n_rounds < max_iter)
-            rows = rows[~self.status["is_solved"][rows]]
-            if not len(rows):
-                return
-            self._score(rows)
+        self.status["moves_left"][rows] = max_iter
+        self.status["is_open"][rows] = True
+        while self.status["is_open"].any():
+            check_interrupt()
+            self._reserve(working_set_size(int(self.status["n_active"].max())))
+            run_rounds(
+                self._dictionary.padded,
+                self._dictionary.tiles,
+                self._scaling,
+                self._rows,
+                self._working_sets,
+                self._cosines,
+                self._positive,
+                _OPERATIONS_PER_CALL,
+                self._buffers,
+            )
 
     def tighten_gaps(self) -> np.ndarray:
         """Try a dearer bound where a solved row's gap is loose. Returns which still are."""
@@ -112,42 +124,15 @@ class Batch:
             row.status["dual_gap"] = min(row.status["dual_gap"], gap)
         return is_loose(self.status)
 
-    def coefficients(self) -> sparse.csr_array:
-        """In the units of X and of the atoms as they were given."""
+    def coefficients(self) -> tuple[np.ndarray, np.ndarray]:
+        """The active atoms' values and indices, row after row, in the units of X and the atoms."""
         n_active = self.status["n_active"]
-        rows, places = np.nonzero(np.arange(n_active.max(initial=0)) < n_active[:, None])
-        atoms = self._working_sets.atoms[rows, places].astype(np.intp)
-        scales = self._scaling.scales[rows % len(self._scaling.scales), atoms]
-        values = self._working_sets.coefs[rows, places] * scales * self.status["unit"][rows]
-        row_ends = np.append(0, n_active.cumsum())
-        shape = len(n_active), len(self._dictionary.atoms)
-        coef = sparse.csr_array((values, atoms, row_ends), shape=shape)
-        coef.sort_indices()
-        return coef
-
-    def _score(self, rows: np.ndarray) -> None:
-        score(self._dictionary.tiles, self._rows, rows, self._packed, self._cosines)
-
-    def _advance(self, rows: np.ndarray, may_move: bool) -> None:
-        atoms = self._dictionary.padded
-        size = working_set_size(int(self.status["n_active"].max(initial=0)))
-        self._reserve(size)
-        operations_per_row = size**2 * (size + atoms.shape[1])
-        step = max(_OPERATIONS_PER_CALL // operations_per_row, 1)
-        for start in range(0, len(rows), step):
-            check_interrupt()
-            advance(
-                atoms,
-                self._scaling,
-                self._rows,
-                self._working_sets,
-                rows[start : start + step],
-                self._cosines,
-                self._positive,
-                may_move,
-                self._shortlist,
-                self._workspace,
-            )
+        rows = np.repeat(np.arange(len(n_active)), n_active)
+        is_active = np.arange(self._working_sets.coefs.shape[1]) < n_active[:, None]
+        atoms = self._working_sets.atoms[is_active].astype(np.intp)
+        scales = np.broadcast_to(self._scaling.scales, (len(n_active), len(self._dictionary.atoms)))
+        values = self._working_sets.coefs[is_active] * scales[rows, atoms]
+        return values * self.status["unit"][rows], atoms
 
     def _reserve(self, size: int) -> None:
         """Make room for working sets of this size."""
@@ -160,7 +145,8 @@ class Batch:
             _widen(coefs, capacity),
             _widen(gram_caches, _gram_cache_size(self._dictionary, capacity)),
         )
-        self._workspace = Workspace.empty(capacity, self._dictionary.padded.shape[1])
+        workspace = Workspace.empty(capacity, self._dictionary.padded.shape[1])
+        self._buffers = self._buffers._replace(workspace=workspace)
 
 
 def _widen(array: np.ndarray, n_columns: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from .packing import pack_rows
 from .problem import Rows, correlate, get_row
 from .working_set import WorkingSets, Workspace, improve
 
-_MOST_ROUNDS = 100  # one solves a row and one certifies it; only bounds take more
+_MOST_MOVES = 100  # one solves a row, unless it has bounds
 
 
 def solve_over_candidates(
@@ -34,6 +34,8 @@ def solve_over_candidates(
     rows = pack_rows(X, weights, upper)
     statuses = rows.statuses
     statuses["ridge"] = ridge
+    statuses["moves_left"] = _MOST_MOVES
+    statuses["is_open"] = True
     working_sets = np.array(candidates, np.uintp, order="C")
     coefs = np.zeros(working_sets.shape)
     _solve_rows(
@@ -77,10 +79,7 @@ def _solve_rows(
                 scales[atom] = 1 / norm if norm > 0 else 0.0
             strength = scales[atom] * (product if positive else abs(product))
             status.alpha = max(status.alpha, sparsity * strength)
-        for n_rounds in range(_MOST_ROUNDS + 1):
-            may_move = n_rounds < _MOST_ROUNDS
-            improve(atoms, scales, working_set, coef, row, gram_cache, positive, may_move, workspace)
-            if status.is_solved:
-                break
+        while status.is_open:
+            improve(atoms, scales, working_set, coef, row, gram_cache, positive, workspace)
         for j in range(status.n_active):
             coef[j] *= scales[working_set[j]] * status.unit

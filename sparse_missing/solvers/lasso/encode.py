@@ -12,8 +12,8 @@ from ...runtime.threads import map_chunks
 from .batch import Batch, bytes_per_row
 from .constrained import constrained_gaps, solve_within
 from .dictionary import Dictionary
+from .rounds import run_rounds
 from .validation import as_matrix, broadcast, check_cells, non_negative
-from .working_set import advance
 
 _BATCH_BYTES = 2**24  # a thread's share of the processor's last cache
 _FEWEST_BATCH_ROWS = 8  # fewer would read the whole dictionary for too little work
@@ -33,9 +33,14 @@ class Codes:
 
 
 class _Solution(NamedTuple):
-    """One batch's codes, and why any of its rows fall short."""
+    """The rows' codes, and why any fall short. Every field grows by concatenation."""
 
-    codes: Codes
+    values: np.ndarray
+    atoms: np.ndarray
+    n_active: np.ndarray
+    gap: np.ndarray
+    alpha: np.ndarray
+    residual: np.ndarray
     is_unfinished: np.ndarray
     is_loose: np.ndarray
 
@@ -127,15 +132,19 @@ def sparse_encode(
         return _solve(batch, form, levels[chunk], ridge, max_iter)
 
     most_rows = max(_BATCH_BYTES // bytes_per_row(dictionary, normalize), _FEWEST_BATCH_ROWS)
-    solution = _concatenate(map_chunks(solve, len(rows), most_rows, n_jobs, "Coding"))
+    parts = map_chunks(solve, len(rows), most_rows, n_jobs, "Coding")
+    solution = _Solution(*map(np.concatenate, zip(*parts, strict=True)))
     if warn:
         _warn_of_failures(solution, max_iter)
-    return solution.codes
+    entries = solution.values, solution.atoms, np.append(0, solution.n_active.cumsum())
+    coef = sparse.csr_array(entries, shape=(len(rows), len(dictionary.atoms)))
+    coef.sort_indices()
+    return Codes(coef, solution.gap, solution.alpha, solution.residual)
 
 
 def solver_is_loaded() -> bool:
     """False until this process has compiled the kernels or read them from the disk cache."""
-    return bool(advance.signatures)
+    return bool(run_rounds.signatures)
 
 
 def _take_rows(values: np.ndarray, chunk: slice) -> np.ndarray:
@@ -156,29 +165,24 @@ def _solve(batch: Batch, form: str, levels: np.ndarray, ridge: float, max_iter: 
         gaps = constrained_gaps(status, levels / unit) * unit
     else:
         gaps = status["dual_gap"] * unit**2
-    residuals = np.sqrt(status["squared_residual"]) * unit
-    codes = Codes(batch.coefficients(), gaps, status["alpha"] * unit, residuals)
-    return _Solution(codes, ~status["is_solved"], loose)
-
-
-def _concatenate(parts: list[_Solution]) -> _Solution:
-    if len(parts) == 1:
-        return parts[0]
-    codes = Codes(
-        coef=sparse.vstack([part.codes.coef for part in parts], format="csr"),
-        gap=np.concatenate([part.codes.gap for part in parts]),
-        alpha=np.concatenate([part.codes.alpha for part in parts]),
-        residual=np.concatenate([part.codes.residual for part in parts]),
+    values, atoms = batch.coefficients()
+    return _Solution(
+        values=values,
+        atoms=atoms,
+        n_active=status["n_active"],
+        gap=gaps,
+        alpha=status["alpha"] * unit,
+        residual=np.sqrt(status["squared_residual"]) * unit,
+        is_unfinished=~status["is_solved"],
+        is_loose=loose,
     )
-    is_unfinished = np.concatenate([part.is_unfinished for part in parts])
-    return _Solution(codes, is_unfinished, np.concatenate([part.is_loose for part in parts]))
 
 
 def _warn_of_failures(solution: _Solution, max_iter: int) -> None:
-    codes, unfinished, loose = solution
-    unmet = np.isinf(codes.gap) & ~unfinished
-    uncertified = loose & ~unfinished & ~unmet
-    n_rows = len(codes.gap)
+    unfinished = solution.is_unfinished
+    unmet = np.isinf(solution.gap) & ~unfinished
+    uncertified = solution.is_loose & ~unfinished & ~unmet
+    n_rows = len(solution.gap)
     notes = []
     if unfinished.any():
         notes.append(
@@ -188,7 +192,7 @@ def _warn_of_failures(solution: _Solution, max_iter: int) -> None:
     if unmet.any():
         notes.append(
             f"epsilon cannot be met for {unmet.sum()} of {n_rows} rows: their least "
-            f"residual is up to {codes.residual[unmet].max():.6g}. They hold the "
+            f"residual is up to {solution.residual[unmet].max():.6g}. They hold the "
             "closest fit that was found, and an infinite gap. Raise epsilon."
         )
     if uncertified.any():

@@ -44,6 +44,8 @@ STATUS = np.dtype(
         ("dual_gap", float),
         ("n_active", np.intp),
         ("n_cached", np.intp),  # active atoms whose Gram matrix is kept from the last round
+        ("moves_left", np.intp),
+        ("is_open", bool),  # whether the row is due another round
         ("has_violator", bool),  # whether new atoms joined the working set in this round
         ("stopped_short", bool),  # whether the last step went only part of the way
         ("is_solved", bool),

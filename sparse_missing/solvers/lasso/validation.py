@@ -57,7 +57,7 @@ def check_cells(X: np.ndarray, weights: np.ndarray, upper: np.ndarray, first_row
             row, column = np.argwhere(cells)[0]
             raise ValueError(f"{fault} in row {first_row + row}, column {column}.")
 
-    if (too_large := abs(X) > _LARGEST_VALUE).any():
+    if (too_large := (X > _LARGEST_VALUE) | (X < -_LARGEST_VALUE)).any():
         refuse(np.isinf(X), "X is infinite")
         refuse(too_large, f"X is past the limit of {_LARGEST_VALUE:.0e}")
     if (too_low := upper < -_LARGEST_VALUE).any():

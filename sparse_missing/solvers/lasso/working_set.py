@@ -1,22 +1,17 @@
-"""One round for each row: certify it, or add the strongest violators and solve again."""
+"""One row over one working set of atoms: certify it, or move it to their optimum."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from ...runtime.buffers import aligned_empty, aligned_zeros, count_blocks, round_up
-from ...runtime.compiling import helper, kernel
+from ...runtime.compiling import helper
 from ...runtime.lanes import load, store, zeros
 from . import active_set, gram
 from .active_set import COEF, GRADIENT, NORM, STRIP, TOLERANCE
 from .duality import certify
-from .gram import PANEL
 from .line_search import step_length
-from .problem import BLOCK, FIT, Row, Rows, get_block, get_row, set_block, update_residual
-from .selection import Scaling, Shortlist, select_violators
-
-_NEW_ATOMS = 16  # may join in a round: fewer take more rounds, more make each round dearer
+from .problem import BLOCK, FIT, Row, get_block, set_block, update_residual
 
 
 class WorkingSets(NamedTuple):
@@ -52,13 +47,6 @@ class Workspace(NamedTuple):
             products=aligned_zeros((width * width,)),
             basis=aligned_empty((width * width,)),
         )
-
-
-@register_jitable
-def working_set_size(n_active: int) -> int:
-    """The most atoms in the next working set. A large one grows by half, to keep rounds few."""
-    n_new = max(_NEW_ATOMS, n_active // 2)
-    return (n_active + n_new) // PANEL * PANEL
 
 
 @helper
@@ -167,17 +155,18 @@ def improve(
     row: Row,
     gram_cache: np.ndarray,
     positive: bool,
-    may_move: bool,
     workspace: Workspace,
 ) -> None:
-    """Certify the row as it stands, or else move it to its working set's optimum."""
+    """Certify the row. Close it if it is solved or out of moves, or else move it."""
     status = row.status
     table = workspace.table
     size = len(coef)
     n_cells = _tabulate(atoms, scales, working_set, coef, row, workspace)
     certify(table, size, len(atoms), positive, status)
-    if status.is_solved or not may_move:
+    if status.is_solved or status.moves_left == 0:
+        status.is_open = False
         return
+    status.moves_left -= 1
     width = _pad(table, size)
     products = workspace.products[: width * width].reshape(width, width)
     basis = workspace.basis[: width * width].reshape(width, width)
@@ -188,45 +177,3 @@ def improve(
     places = workspace.indices[: status.n_active]
     status.n_cached = gram.remember(products, places, gram_cache)
     update_residual(row)
-
-
-@kernel
-def advance(
-    atoms: np.ndarray,
-    scaling: Scaling,
-    rows: Rows,
-    working_sets: WorkingSets,
-    indices: np.ndarray,
-    cosines: np.ndarray,
-    positive: bool,
-    may_move: bool,
-    shortlist: Shortlist,
-    workspace: Workspace,
-) -> None:
-    """One round for the rows at `indices`, whose residuals have these `cosines` with the atoms."""
-    for index in indices:
-        row = get_row(rows, index)
-        scaling_row = index % len(scaling.scales)
-        scales = scaling.scales[scaling_row]
-
-        n_active = row.status.n_active
-        for j in range(n_active):
-            cosines[index, working_sets.atoms[index, j]] = np.nan
-        n_new = select_violators(
-            atoms,
-            scales,
-            scaling.gains[scaling_row],
-            scaling.largest_norms[scaling_row],
-            cosines[index],
-            row,
-            positive,
-            working_sets.atoms[index, n_active : working_set_size(n_active)],
-            workspace.vectors[0],
-            shortlist,
-        )
-        working_set = working_sets.atoms[index, : n_active + n_new]
-        coef = working_sets.coefs[index, : n_active + n_new]
-        for j in range(n_active, len(coef)):
-            coef[j] = 0.0
-        gram_cache = working_sets.gram_caches[index]
-        improve(atoms, scales, working_set, coef, row, gram_cache, positive, may_move, workspace)
