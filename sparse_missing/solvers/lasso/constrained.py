@@ -8,6 +8,7 @@ from .problem import residual_error
 _SMALLEST_PENALTY = 1e-10  # of the largest useful one; below it gradients are rounding noise
 _RESIDUAL_BAND = 1e-9  # of epsilon: how far inside it the residual may end
 _NARROWEST_BAND = 1e-13  # of the row's norm, which is about the residual's own rounding
+_NEARBY_BANDS = 1000  # from this near, Newton's method needs one step
 _FEASIBILITY = 1e-6  # of the row's norm: the least residual may exceed epsilon by this and meet it
 _FASTEST_FALL = 20  # of alpha in one step, so that each solve starts near its answer
 _MOST_PENALTIES = 200  # enough to cross float64's range at that pace, and then to bisect
@@ -43,9 +44,10 @@ def solve_within(batch: Batch, epsilon: np.ndarray, ridge: np.ndarray, max_iter:
         is_out_of_reach = high[rows] <= floor[rows]
         is_bracketed = (excess < 0) & (high[rows] - low[rows] <= _RESIDUAL_BAND * high[rows])
         # A change of alpha within the solver's tolerance moves nothing: that band is too narrow.
-        unmoved = rows[status["squared_residual"][rows] == before]
-        band[unmoved] *= 2
-        low[unmoved] = 0
+        is_unmoved = status["squared_residual"][rows] == before
+        stalled = rows[is_unmoved & (abs(excess) < _NEARBY_BANDS * band[rows])]
+        band[stalled] *= 2
+        low[stalled] = 0
         rows = rows[status["is_solved"][rows] & ~(is_met | is_out_of_reach | is_bracketed)]
     status["is_solved"][rows] = False
 
