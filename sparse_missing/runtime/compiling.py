@@ -36,8 +36,8 @@ VECTOR_BITS = _vector_bits()
 
 
 def helper(function: Callable[..., Any]) -> Any:
-    """Compile a function that only other kernels call."""
-    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+    """Compile a function that only other kernels call. It is inlined: arrays are dear to pass."""
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
     return numba.njit(**options)(function)
 
 

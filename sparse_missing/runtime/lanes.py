@@ -81,7 +81,9 @@ def _by_register(
             operands.append(_split(builder, value))
         else:
             scalar = context.cast(builder, value, kind, lanes.dtype)
-            operands.append([_broadcast(builder, scalar, lanes.width)] * (lanes.count // lanes.width))
+            operands.append(
+                [_broadcast(builder, scalar, lanes.width)] * (lanes.count // lanes.width)
+            )
     results = [operation(builder, *registers) for registers in zip(*operands, strict=True)]
     return cgutils.pack_array(builder, results)
 
@@ -101,7 +103,12 @@ def _compare(symbol: str, builder: Any, left: Any, right: Any) -> Any:
 
 
 def _define_operators() -> None:
-    for name, instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    for name, instruction in {
+        "add": "fadd",
+        "sub": "fsub",
+        "mul": "fmul",
+        "truediv": "fdiv",
+    }.items():
         operation = partial(getattr(ir.IRBuilder, instruction), flags=_FUSED)
         _define_operator(getattr(operator, name), operation, gives_mask=False)
         _define_operator(getattr(operator, f"i{name}"), operation, gives_mask=False)

@@ -6,7 +6,9 @@ from .compiling import helper
 
 
 @helper
-def insert_ranked(item: int, score: float, count: int, items: np.ndarray, scores: np.ndarray) -> int:
+def insert_ranked(
+    item: int, score: float, count: int, items: np.ndarray, scores: np.ndarray
+) -> int:
     """Keep the first `count` items sorted, best first, and return the new count.
 
     A full list loses its last. The earlier of two equal items stays ahead.

@@ -234,7 +234,7 @@ def _start_basis(gram: np.ndarray, basis: np.ndarray, table: np.ndarray, status:
         else:
             _add(atom, np.copysign(1.0, table[COEF, atom]), rank, gram, basis, table, status)
             rank += 1
-    return rank
+    return int(rank)
 
 
 @helper

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...runtime.buffers import aligned_empty
+from ...runtime.buffers import aligned_empty, aligned_zeros
 from ...runtime.interrupts import check_interrupt
 from .dictionary import Dictionary
 from .duality import is_loose, projected_gap
@@ -11,7 +11,8 @@ from .packing import pack_rows
 from .problem import N_PLANES, get_row
 from .rounds import Buffers, run_rounds, working_set_size
 from .scoring import PackedRows, score
-from .selection import Scaling, Shortlist, largest_correlations
+from .selection import Scaling, Scores, largest_correlations
+from .shortlist import Shortlist
 from .working_set import WorkingSets, Workspace
 
 _USUAL_WORKING_SET = 64  # atoms; there is room for these from the start
@@ -25,7 +26,8 @@ def bytes_per_row(dictionary: Dictionary, normalize: bool) -> int:
     n_scaling_values = 3 * n_atoms if normalize else 0
     n_cached_values = _gram_cache_size(dictionary, _USUAL_WORKING_SET)
     n_doubles = N_PLANES * n_features + n_scaling_values + n_cached_values
-    return n_doubles * np.dtype(float).itemsize + n_atoms * np.dtype(np.float32).itemsize
+    n_scores = len(Scores._fields) * n_atoms
+    return n_doubles * np.dtype(float).itemsize + n_scores * np.dtype(np.float32).itemsize
 
 
 def _gram_cache_size(dictionary: Dictionary, capacity: int) -> int:
@@ -72,8 +74,10 @@ class Batch:
             shortlist=Shortlist.empty(n_atoms),
             workspace=Workspace.empty(_USUAL_WORKING_SET, n_features),
         )
-        self._cosines = aligned_empty((n_rows, self._scaling.gains.shape[1]), np.float32)
-        score(dictionary.tiles, self._rows, np.arange(n_rows), self._buffers.packed, self._cosines)
+        shape = n_rows, self._scaling.gains.shape[1]
+        cosines = aligned_empty(shape, np.float32)
+        score(dictionary.tiles, self._rows, np.arange(n_rows), self._buffers.packed, cosines)
+        self._scores = Scores(cosines, slack_used=aligned_zeros(shape, np.float32))
 
     def largest_penalty(self) -> np.ndarray:
         """Before any solve: for each row, the penalty from which every coefficient is zero."""
@@ -81,7 +85,7 @@ class Batch:
         largest_correlations(
             self._dictionary.padded,
             self._scaling,
-            self._cosines,
+            self._scores,
             self._rows,
             self._positive,
             self._buffers.shortlist,
@@ -106,7 +110,7 @@ class Batch:
                 self._scaling,
                 self._rows,
                 self._working_sets,
-                self._cosines,
+                self._scores,
                 self._positive,
                 _OPERATIONS_PER_CALL,
                 self._buffers,
@@ -114,7 +118,7 @@ class Batch:
 
     def tighten_gaps(self) -> np.ndarray:
         """Try a dearer bound where a solved row's gap is loose. Returns which still are."""
-        for index in np.flatnonzero(is_loose(self.status) & self.status["is_solved"]):
+        for index in np.flatnonzero(is_loose(self.status) & self.status["is_solved"]).tolist():
             check_interrupt()
             row = get_row.py_func(self._rows, index)
             scales = self._scaling.scales[index % len(self._scaling.scales)]

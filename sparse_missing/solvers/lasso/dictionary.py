@@ -13,7 +13,7 @@ from .scoring import TILE, fill_tiles
 # Outside these, the squares of atoms or of their coefficients leave the range of float64.
 _SMALLEST_NORM = 1e-100
 _LARGEST_NORM = 1e100
-_CELLS_WORTH_THREADS = 4_000_000  # fewer are laid out faster than threads start
+_CELLS_WORTH_THREADS = 1_500_000  # fewer are laid out faster than threads start
 
 
 class Dictionary:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ...runtime import notices
-from ...runtime.threads import map_chunks
+from ...runtime.threads import count_threads, map_chunks
 from .batch import Batch, bytes_per_row
 from .constrained import constrained_gaps, solve_within
 from .dictionary import Dictionary
@@ -125,21 +125,22 @@ def sparse_encode(
     if max_iter < 1:
         raise ValueError(f"max_iter must be at least 1, not {max_iter}.")
 
+    # Neighbouring rows tend to cost alike, so dealing them in turn lets the threads end together.
+    order = np.argsort(np.arange(len(rows)) % count_threads(n_jobs), kind="stable")
+
     def solve(chunk: slice) -> _Solution:
-        cells = rows[chunk], _take_rows(all_weights, chunk), _take_rows(all_upper, chunk)
-        check_cells(*cells, first_row=chunk.start)
+        taken = order[chunk]
+        cells = rows[taken], _take_rows(all_weights, taken), _take_rows(all_upper, taken)
+        check_cells(*cells, row_numbers=taken)
         batch = Batch(dictionary, *cells, positive, normalize)
-        return _solve(batch, form, levels[chunk], ridge, max_iter)
+        return _solve(batch, form, levels[taken], ridge, max_iter)
 
     most_rows = max(_BATCH_BYTES // bytes_per_row(dictionary, normalize), _FEWEST_BATCH_ROWS)
     parts = map_chunks(solve, len(rows), most_rows, n_jobs, "Coding")
     solution = _Solution(*map(np.concatenate, zip(*parts, strict=True)))
     if warn:
         _warn_of_failures(solution, max_iter)
-    entries = solution.values, solution.atoms, np.append(0, solution.n_active.cumsum())
-    coef = sparse.csr_array(entries, shape=(len(rows), len(dictionary.atoms)))
-    coef.sort_indices()
-    return Codes(coef, solution.gap, solution.alpha, solution.residual)
+    return _to_codes(solution, len(dictionary.atoms), np.argsort(order, kind="stable"))
 
 
 def solver_is_loaded() -> bool:
@@ -147,9 +148,17 @@ def solver_is_loaded() -> bool:
     return bool(run_rounds.signatures)
 
 
-def _take_rows(values: np.ndarray, chunk: slice) -> np.ndarray:
-    """The chunk's rows, or just one if it was broadcast to all."""
-    return values[:1] if values.strides[0] == 0 else values[chunk]
+def _take_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """These rows, or just one if it was broadcast to all."""
+    return values[:1] if values.strides[0] == 0 else values[rows]
+
+
+def _to_codes(solution: _Solution, n_atoms: int, places: np.ndarray) -> Codes:
+    """`places` says where each row of X is in the solution."""
+    entries = solution.values, solution.atoms, np.append(0, solution.n_active.cumsum())
+    coef = sparse.csr_array(entries, shape=(len(places), n_atoms))[places]
+    coef.sort_indices()
+    return Codes(coef, solution.gap[places], solution.alpha[places], solution.residual[places])
 
 
 def _solve(batch: Batch, form: str, levels: np.ndarray, ridge: float, max_iter: int) -> _Solution:

@@ -68,7 +68,9 @@ def gather_pair(
 
 
 @helper
-def _multiply_panel(copies: np.ndarray, width: int, row: int, column: int, gram: np.ndarray) -> None:
+def _multiply_panel(
+    copies: np.ndarray, width: int, row: int, column: int, gram: np.ndarray
+) -> None:
     """Two rows by four columns of the Gram matrix: their eight sums fit in registers."""
     pair = row * width
     panel = column * width

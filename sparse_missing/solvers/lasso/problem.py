@@ -117,8 +117,8 @@ def update_residual(row: Row) -> None:
         squared_residual += residual * difference
 
         old_root = get_block(cells, ROOT, block)
-        is_bound = get_block(cells, IS_BOUND, block) > 0
-        root = where(is_bound, where(difference < 0, 1, 0), old_root)
+        is_bound = get_block(cells, IS_BOUND, block)
+        root = (1 - is_bound) * old_root + where(difference < 0, is_bound, 0)
         set_block(cells, ROOT, block, root)
         n_switched += where(root == old_root, 0, 1)
     status.squared_residual = total(squared_residual)

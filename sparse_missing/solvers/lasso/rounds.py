@@ -9,7 +9,8 @@ from ...runtime.compiling import helper, kernel
 from .gram import PANEL
 from .problem import Row, Rows, get_row
 from .scoring import PackedRows, score
-from .selection import Scaling, Shortlist, select_violators
+from .selection import Scaling, Scores, select_violators
+from .shortlist import Shortlist
 from .working_set import WorkingSets, Workspace, improve
 
 _NEW_ATOMS = 16  # may join in a round: fewer take more rounds, more make each round dearer
@@ -39,22 +40,23 @@ def _advance(
     row: Row,
     index: int,
     working_sets: WorkingSets,
-    cosines: np.ndarray,
+    scores: Scores,
     positive: bool,
     buffers: Buffers,
 ) -> None:
-    """One round for the row at `index`, whose residual has these `cosines` with the atoms."""
+    """One round for the row at `index`."""
     scaling_row = index % len(scaling.scales)
     scales = scaling.scales[scaling_row]
+    row_scores = Scores(scores.cosines[index], scores.slack_used[index])
     n_active = row.status.n_active
     for j in range(n_active):
-        cosines[working_sets.atoms[index, j]] = np.nan
+        row_scores.cosines[working_sets.atoms[index, j]] = np.nan
     n_new = select_violators(
         atoms,
         scales,
         scaling.gains[scaling_row],
         scaling.largest_norms[scaling_row],
-        cosines,
+        row_scores,
         row,
         positive,
         working_sets.atoms[index, n_active : working_set_size(n_active)],
@@ -76,20 +78,20 @@ def run_rounds(
     scaling: Scaling,
     rows: Rows,
     working_sets: WorkingSets,
-    cosines: np.ndarray,
+    scores: Scores,
     positive: bool,
     n_operations: int,
     buffers: Buffers,
 ) -> None:
     """Advance the open rows until they close, one outgrows its room, or the operations are spent.
 
-    `cosines` are those of the rows' residuals, before and after.
+    `scores` are those of the rows' residuals, before and after.
     """
     n_atoms, n_features = atoms.shape
     must_pause = False
     while not must_pause:
         n_moved = 0
-        for index in range(len(cosines)):
+        for index in range(len(rows.statuses)):
             row = get_row(rows, index)
             if not row.status.is_open:
                 continue
@@ -97,9 +99,9 @@ def run_rounds(
             must_pause = n_operations <= 0 or size > working_sets.coefs.shape[1]
             if must_pause:
                 break
-            _advance(atoms, scaling, row, index, working_sets, cosines[index], positive, buffers)
+            _advance(atoms, scaling, row, index, working_sets, scores, positive, buffers)
             n_operations -= size * size * (size + n_features) + n_atoms * len(row.starts)
             buffers.moved[n_moved] = index
             n_moved += row.status.is_open
-        score(tiles, rows, buffers.moved[:n_moved], buffers.packed, cosines)
+        score(tiles, rows, buffers.moved[:n_moved], buffers.packed, scores.cosines)
         must_pause |= n_moved == 0

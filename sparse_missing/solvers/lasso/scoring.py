@@ -92,7 +92,7 @@ def _count_used(pairs: np.ndarray) -> int:
     count = np.int32(0)
     for pair in range(len(pairs)):
         count = np.int32(count + (pairs[pair] != 0))
-    return count
+    return int(count)
 
 
 @helper
@@ -104,7 +104,7 @@ def _squeeze(used: np.ndarray, values: np.ndarray, offsets: np.ndarray) -> int:
         offsets[count] = pair * TILE
         values[count] = values[pair]
         count += np.uintp(is_used)
-    return count
+    return int(count)
 
 
 @helper

@@ -2,15 +2,19 @@
 
 An atom's *strength* is its correlation with the residual, over the residual's norm and the
 largest gain. It is optimal to leave it out while that is at most `threshold`.
+
+The strongest violators tend to be alike, so that few of them stay. Each row therefore keeps a
+*feasible point*, a residual that no atom violates. The violators go in the order in which the way
+from there to the true residual meets their limits, which saves a tenth of the rounds.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ...runtime.buffers import aligned_empty, round_up
+from ...runtime.buffers import round_up
 from ...runtime.compiling import helper, kernel
-from ...runtime.lanes import largest, load, maximum, store, total, where, zeros
+from ...runtime.lanes import load, maximum, store, total, where, zeros
 from ...runtime.ranking import insert_ranked
 from .problem import (
     BLOCK,
@@ -25,13 +29,14 @@ from .problem import (
     residual_error,
 )
 from .scoring import cosine_error
+from .shortlist import N_BUCKETS, Shortlist, highest_priority, list_above, raise_cutoff
 
-N_BUCKETS = 128  # atoms are dealt to these in turn; the strongest few seldom share one
-_STRIP = 64  # buckets whose best strengths are held in registers
+_STRIP = 32  # atoms whose priorities are held in registers
 _NEAR_VIOLATION = 0.85  # of the threshold: such atoms tend to be the next round's violators
+_PULL_BACK = 0.9  # of the feasible point, towards zero, so that every atom keeps some slack
+_LEAST_SLACK = 1 - _PULL_BACK
+_MOST_SLACK = 2  # from one limit to the other
 _SMALLEST_GAIN = 1e-30  # float32 cannot hold much less; a gain may be too large, never too small
-_SPARE_BUCKETS = 2  # over the number wanted; sorting their atoms costs less than another bisection
-_MOST_BISECTIONS = 10  # of the cutoff; buckets that are still not told apart as good as tie
 
 
 class Scaling(NamedTuple):
@@ -54,88 +59,52 @@ class Scaling(NamedTuple):
         return cls(scales, gains, largest_norms)
 
 
-class Shortlist(NamedTuple):
-    """Room to find one row's strongest atoms."""
+class Scores(NamedTuple):
+    """(n_rows, n_atoms) in float32, padded like the gains; or one row of each."""
 
-    atoms: np.ndarray
-    most_strengths: np.ndarray
-    """The most that each atom's strength may be."""
-    bucket_strengths: np.ndarray
-    """The largest of those in each bucket."""
-    buckets: np.ndarray
-
-    @classmethod
-    def empty(cls, n_atoms: int) -> "Shortlist":
-        room = round_up(n_atoms, N_BUCKETS)
-        return cls(
-            atoms=np.empty(room, np.uint32),
-            most_strengths=aligned_empty((room,), np.float32),
-            bucket_strengths=aligned_empty((N_BUCKETS,), np.float32),
-            buckets=np.empty(N_BUCKETS, np.uint32),
-        )
+    cosines: np.ndarray
+    """With the residual. An active atom's is NaN."""
+    slack_used: np.ndarray
+    """The signed strengths at the feasible point, as shares of the threshold."""
 
 
 @helper
-def _bound_strengths(
-    cosines: np.ndarray, gains: np.ndarray, margin: float, positive: bool, shortlist: Shortlist
-) -> None:
-    mirror = 1.0 if positive else -1.0
-    for first in range(0, N_BUCKETS, _STRIP):
-        best = zeros(cosines, _STRIP)
-        for start in range(first, len(gains), N_BUCKETS):
-            cosine = load(cosines, start, _STRIP)
-            strength = (maximum(cosine, mirror * cosine) + margin) * load(gains, start, _STRIP)
-            store(strength, shortlist.most_strengths, start)
-            best = maximum(strength, best)
-        store(best, shortlist.bucket_strengths, first)
-
-
-@helper
-def _raise_cutoff(bucket_strengths: np.ndarray, count: int, cutoff: float) -> float:
-    """A strength that little more than `count` buckets exceed, or `cutoff` if too few exceed it."""
-    strengths = load(bucket_strengths, 0, N_BUCKETS)
-    too_high = largest(strengths)
-    candidate = cutoff
-    for _ in range(_MOST_BISECTIONS):
-        n_above = total(where(strengths > candidate, 1, 0))
-        if n_above >= count:
-            cutoff = candidate
-        else:
-            too_high = candidate
-        if too_high <= cutoff or count <= n_above <= count + _SPARE_BUCKETS:
-            break
-        candidate = (cutoff + too_high) / 2
-    return cutoff
-
-
-@helper
-def _list_strongest(
-    cosines: np.ndarray,
+def _prioritise(
+    scores: Scores,
     gains: np.ndarray,
     margin: float,
+    threshold: float,
     positive: bool,
-    count: int,
-    floor: float,
     shortlist: Shortlist,
-) -> tuple[int, float]:
-    """List the atoms that may be among the `count` strongest above `floor`.
+) -> None:
+    """The most that each strength may be, with a violator's excess divided by its slack."""
+    mirror = 1.0 if positive else -1.0
+    for first in range(0, N_BUCKETS, _STRIP):
+        best = zeros(gains, _STRIP)
+        for start in range(first, len(gains), N_BUCKETS):
+            cosine = load(scores.cosines, start, _STRIP)
+            sign = where(cosine < 0, mirror, 1)
+            strength = (sign * cosine + margin) * load(gains, start, _STRIP)
+            slack = 1 - sign * load(scores.slack_used, start, _STRIP)
+            excess = strength - threshold
+            priority = where(excess > 0, threshold + excess / slack, strength)
+            store(priority, shortlist.priorities, start)
+            best = maximum(priority, best)
+        store(best, shortlist.bucket_maxima, first)
 
-    Returns how many, and a strength that no other atom exceeds.
-    """
-    _bound_strengths(cosines, gains, margin, positive, shortlist)
-    # An atom may be twice the margin weaker than its bound.
-    cutoff = max(_raise_cutoff(shortlist.bucket_strengths, count, floor) - 2 * margin, floor)
-    n_buckets = np.uintp(0)
-    for bucket in range(N_BUCKETS):
-        shortlist.buckets[n_buckets] = bucket
-        n_buckets += np.uintp(shortlist.bucket_strengths[bucket] > cutoff)
-    n_listed = np.uintp(0)
-    for first in range(0, len(gains), N_BUCKETS):
-        for k in range(n_buckets):
-            atom = np.uintp(first) + shortlist.buckets[k]
-            shortlist.atoms[n_listed] = atom
-            n_listed += np.uintp(shortlist.most_strengths[atom] > cutoff)
-    return np.intp(n_listed), cutoff
+
+@helper
+def _move_feasible_point(
+    scores: Scores, gains: np.ndarray, threshold: float, highest: float
+) -> None:
+    """Towards the residual, as far as the atom of highest priority allows, and a little back."""
+    old_share = _PULL_BACK * (1 - threshold / highest)
+    new_share = _PULL_BACK / highest
+    for start in range(0, len(gains), _STRIP):
+        old = load(scores.slack_used, start, _STRIP)
+        cosine = load(scores.cosines, start, _STRIP)
+        strength = where(cosine == cosine, cosine, 0) * load(gains, start, _STRIP)
+        store(old_share * old + new_share * strength, scores.slack_used, start)
 
 
 @helper
@@ -153,7 +122,7 @@ def select_violators(
     scales: np.ndarray,
     gains: np.ndarray,
     largest_norm: float,
-    cosines: np.ndarray,
+    scores: Scores,
     row: Row,
     positive: bool,
     chosen: np.ndarray,
@@ -162,7 +131,7 @@ def select_violators(
 ) -> int:
     """Fill `chosen` with the atoms that violate optimality most; spare places go to near ones.
 
-    Returns how many, and sets the status's bound on the rest. Atoms with a NaN cosine are active.
+    Returns how many, and sets the status's bound on the rest.
     """
     status = row.status
     residual_norm = _residual_norm(row)
@@ -175,16 +144,17 @@ def select_violators(
     noise = residual_error(status)
     margin = cosine_error(status.n_cells) + noise * np.sqrt(status.largest_weight) / residual_norm
 
-    n_listed, cutoff = _list_strongest(
-        cosines, gains, margin, positive, len(chosen), _NEAR_VIOLATION * threshold, shortlist
-    )
+    _prioritise(scores, gains, margin, threshold, positive, shortlist)
+    cutoff = raise_cutoff(shortlist, len(chosen), _NEAR_VIOLATION * threshold)
+    if cutoff < threshold + 2 * margin / _LEAST_SLACK:  # those above it may all be close calls
+        cutoff = min(cutoff, threshold)
     count = np.intp(0)
     ceiling = threshold
-    for atom in shortlist.atoms[:n_listed]:
-        strength = np.float64(shortlist.most_strengths[atom])
+    for atom in shortlist.atoms[: list_above(shortlist, cutoff)]:
+        strength = np.float64(shortlist.priorities[atom])
         if strength <= cutoff:
             continue
-        if strength - 2 * margin * gains[atom] <= threshold < strength:
+        if (abs(scores.cosines[atom]) - margin) * gains[atom] <= threshold < strength:
             product, norm = correlate(atoms[atom], row, True)
             scale = scales[atom] / unit
             strength = scale * (product if positive else abs(product))
@@ -196,30 +166,33 @@ def select_violators(
         count = insert_ranked(atom, strength, count, chosen, strengths)
         if count == len(chosen):
             cutoff = strengths[count - 1]
-    status.outside_gradient = unit * max(ceiling, cutoff)
+    status.outside_gradient = unit * max(ceiling, threshold + _MOST_SLACK * (cutoff - threshold))
     status.has_violator = count > 0 and strengths[0] > threshold
-    return count if status.has_violator else 0
+    if not status.has_violator:
+        return 0
+    _move_feasible_point(scores, gains, threshold, highest_priority(shortlist))
+    return int(count)
 
 
 @kernel
 def largest_correlations(
     atoms: np.ndarray,
     scaling: Scaling,
-    cosines: np.ndarray,
+    scores: Scores,
     rows: Rows,
     positive: bool,
     shortlist: Shortlist,
     correlations: np.ndarray,
 ) -> None:
-    """For each row, the largest product of a scaled atom with its residual, in float64."""
+    """Before any round: each row's largest product with a scaled atom, in float64."""
     for index in range(len(correlations)):
         row = get_row(rows, index)
         scales = scaling.scales[index % len(scaling.scales)]
         gains = scaling.gains[index % len(scaling.gains)]
         margin = cosine_error(row.status.n_cells)
-        n_listed, _ = _list_strongest(
-            cosines[index], gains, margin, positive, np.intp(1), 0.0, shortlist
-        )
+        row_scores = Scores(scores.cosines[index], scores.slack_used[index])
+        _prioritise(row_scores, gains, margin, 0.0, positive, shortlist)
+        n_listed = list_above(shortlist, max(highest_priority(shortlist) - 2 * margin, 0.0))
         correlation = 0.0
         for atom in shortlist.atoms[:n_listed]:
             product, _ = correlate(atoms[atom], row, True)

@@ -49,17 +49,21 @@ def non_negative(values: Any, name: str, shape: tuple[int, ...]) -> np.ndarray:
     return array
 
 
-def check_cells(X: np.ndarray, weights: np.ndarray, upper: np.ndarray, first_row: int) -> None:
+def check_cells(
+    X: np.ndarray, weights: np.ndarray, upper: np.ndarray, row_numbers: np.ndarray
+) -> None:
     """`weights` and `upper` have a row for each row of X, or one for all."""
 
     def refuse(cells: np.ndarray, fault: str) -> None:
         if cells.any():
             row, column = np.argwhere(cells)[0]
-            raise ValueError(f"{fault} in row {first_row + row}, column {column}.")
+            raise ValueError(f"{fault} in row {row_numbers[row]}, column {column}.")
 
-    if (too_large := (X > _LARGEST_VALUE) | (X < -_LARGEST_VALUE)).any():
+    highest = np.fmax.reduce(X, axis=None, initial=0)
+    lowest = np.fmin.reduce(X, axis=None, initial=0)
+    if highest > _LARGEST_VALUE or lowest < -_LARGEST_VALUE:
         refuse(np.isinf(X), "X is infinite")
-        refuse(too_large, f"X is past the limit of {_LARGEST_VALUE:.0e}")
+        refuse(abs(X) > _LARGEST_VALUE, f"X is past the limit of {_LARGEST_VALUE:.0e}")
     if (too_low := upper < -_LARGEST_VALUE).any():
         is_missing = np.isnan(X) | (weights == 0)
         refuse(too_low & is_missing, f"upper is minus infinity, or below -{_LARGEST_VALUE:.0e},")

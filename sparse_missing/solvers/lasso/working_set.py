@@ -96,6 +96,37 @@ def _pad(table: np.ndarray, size: int) -> int:
 
 
 @helper
+def _sum_atoms(
+    atoms: np.ndarray,
+    scales: np.ndarray,
+    working_set: np.ndarray,
+    coef: np.ndarray,
+    starts: np.ndarray,
+    fit: np.ndarray,
+    used: np.ndarray,
+) -> None:
+    """fit = the scaled atoms times their coefficients, in these blocks, two atoms a pass."""
+    n_used = 0
+    for j in range(len(working_set)):
+        used[n_used] = j
+        n_used += coef[j] != 0
+    for block in range(len(starts)):
+        store(zeros(fit, BLOCK), fit, block * BLOCK)
+    for k in range(0, n_used, 2):
+        first = used[k]
+        second = used[min(k + 1, n_used - 1)]
+        atom0 = atoms[working_set[first]]
+        atom1 = atoms[working_set[second]]
+        value0 = coef[first] * scales[working_set[first]]
+        value1 = coef[second] * scales[working_set[second]] if second != first else 0.0
+        for block in range(len(starts)):
+            sums = load(fit, block * BLOCK, BLOCK)
+            sums += value0 * load(atom0, starts[block], BLOCK)
+            sums += value1 * load(atom1, starts[block], BLOCK)
+            store(sums, fit, block * BLOCK)
+
+
+@helper
 def _move(
     atoms: np.ndarray,
     scales: np.ndarray,
@@ -108,15 +139,7 @@ def _move(
     status, starts, cells = row
     new_coef = workspace.table[COEF]
     new_fit = workspace.vectors[0]
-    for block in range(len(starts)):
-        store(zeros(new_fit, BLOCK), new_fit, block * BLOCK)
-    for j in range(len(working_set)):
-        if new_coef[j] != 0:
-            atom = atoms[working_set[j]]
-            value = new_coef[j] * scales[working_set[j]]
-            for block in range(len(starts)):
-                part = value * load(atom, starts[block], BLOCK)
-                store(load(new_fit, block * BLOCK, BLOCK) + part, new_fit, block * BLOCK)
+    _sum_atoms(atoms, scales, working_set, new_coef, starts, new_fit, workspace.indices)
     step = step_length(row, new_fit, coef, new_coef)
     status.stopped_short = step < 1
     if step == 0:

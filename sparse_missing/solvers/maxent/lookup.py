@@ -66,7 +66,7 @@ def _find_offsets(codes: np.ndarray, start: int, spare_bin: int, offsets: np.nda
 @helper
 def _add_line(source: np.ndarray, offset: int, target: np.ndarray, target_offset: int) -> None:
     line = lanes.load(target, target_offset, _WIDTH)
-    lanes.store(lanes.add_scaled(line, np.float32(1), source, offset), target, target_offset)
+    lanes.store(line + lanes.load(source, offset, _WIDTH), target, target_offset)
 
 
 @kernel

@@ -55,16 +55,15 @@ def _fill_histogram(
     codes: np.ndarray, rows: np.ndarray, derivatives: np.ndarray, histogram: np.ndarray
 ) -> None:
     """Entry i becomes the sum over the rows whose code is below i; the last is the total."""
-    one = np.float32(1)
     for entry in range(len(histogram)):
         lanes.store(lanes.zeros(histogram, _WIDTH), histogram, entry * _WIDTH)
     for place in range(len(rows)):
         offset = (np.intp(codes[rows[place]]) + 1) * _WIDTH
         sums = lanes.load(histogram, offset, _WIDTH)
-        lanes.store(lanes.add_scaled(sums, one, derivatives, place * _WIDTH), histogram, offset)
+        lanes.store(sums + lanes.load(derivatives, place * _WIDTH, _WIDTH), histogram, offset)
     running = lanes.zeros(histogram, _WIDTH)
     for entry in range(len(histogram)):
-        running = lanes.add_scaled(running, one, histogram, entry * _WIDTH)
+        running += lanes.load(histogram, entry * _WIDTH, _WIDTH)
         lanes.store(running, histogram, entry * _WIDTH)
 
 
