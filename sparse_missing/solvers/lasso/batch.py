@@ -115,6 +115,8 @@ class Batch:
                 _OPERATIONS_PER_CALL,
                 self._buffers,
             )
+        # Rounding can keep a row moving to and fro across a bound; its gap then vouches for it.
+        self.status["is_solved"][rows] |= ~is_loose(self.status)[rows]
 
     def tighten_gaps(self) -> np.ndarray:
         """Try a dearer bound where a solved row's gap is loose. Returns which still are."""

@@ -23,7 +23,7 @@ def test_no_penalty_over_dependent_atoms_gives_least_squares(rank):
         assert residual == pytest.approx(np.linalg.norm(x[x == x] - best), abs=1e-7)
 
 
-def test_an_atom_that_served_only_a_bound_does_not_stall_its_row():
+def test_rows_converge_though_bounds_take_turns_and_leave_atoms_idle():
     rng = np.random.default_rng(0)
     for _ in range(20):
         atoms = (rng.random((8, 13)) < 0.3).astype(float)
