@@ -13,6 +13,7 @@ import pyarrow.csv
 
 from ...runtime.threads import count_threads
 from ..wording import listed
+from .cell_bytes import find_byte
 from .dialect import Dialect, find_dialect, head_lines, split_comments, standardise, stray_quote
 from .grid import SPACES, Grid, TextColumn
 from .limits import check_shape
@@ -28,7 +29,7 @@ def read_delimited(text: bytes, options: ReadOptions, notes: list[str]) -> Grid:
     text, dialect = standardise(text, written)
     head = _head_below(text, n_comments)
     width = _usual_width(head, dialect)
-    n_lines = text.count(b"\n")
+    n_lines = len(find_byte(text, "\n"))
     check_shape(n_lines, width)
     columns, ragged = _parse(text, dialect, width)
     lengths = np.full(len(columns[0]) + len(ragged), width)

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..gap_words import GAPS_AMONG_NUMBERS
+from .cell_bytes import find_among
 
 _CASES = (str.lower, str.upper, str.title, str.capitalize)
 _SPELLINGS = pa.array(
@@ -18,7 +19,7 @@ _SPELLINGS = pa.array(
 
 def find_gap_words(texts: pa.Array) -> set[str]:
     """The cells that would be gaps among numbers."""
-    return set(texts.filter(pc.is_in(texts, _SPELLINGS)).unique().to_pylist())
+    return set(texts.take(find_among(texts, _SPELLINGS)).unique().to_pylist())
 
 
 def find_codes(texts: pa.Array, codes: tuple[Any, ...]) -> set[str]:
@@ -44,7 +45,9 @@ def without(texts: pa.Array, words: set[str]) -> pa.Array:
     """Null in place of these cells."""
     if not words:
         return texts
-    return pc.if_else(pc.is_in(texts, pa.array(list(words), texts.type)), None, texts)
+    is_word = np.zeros(len(texts), bool)
+    is_word[find_among(texts, pa.array(list(words), texts.type))] = True
+    return pc.if_else(is_word, None, texts)
 
 
 def hide_codes(series: pd.Series, codes: tuple[Any, ...]) -> tuple[pd.Series, set[str]]:

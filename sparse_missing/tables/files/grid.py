@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..wording import listed
+from .cell_bytes import as_mask, as_one_chunk, content
 from .limits import EXACT_WHOLE_LIMIT
 
 SPACES = " \t\n\r\0\x1a\u00a0\u200b\u202f\u3000\ufeff"  # \x1a ends a DOS file
@@ -92,15 +93,9 @@ class Grid:
 
 def trim(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Without the spaces around each cell. Most columns have none, which their bytes soon show."""
-    if isinstance(texts, pa.ChunkedArray):
-        texts = texts.combine_chunks()
-    signed_bytes = np.frombuffer(texts.buffers()[2] or b"", np.int8)  # all but ASCII is negative
-    return pc.utf8_trim(texts, SPACES) if (signed_bytes <= ord(" ")).any() else texts
-
-
-def as_mask(flags: pa.Array | pa.ChunkedArray) -> np.ndarray:
-    """Null is False."""
-    return flags.fill_null(False).to_numpy(zero_copy_only=False)
+    texts = as_one_chunk(texts)
+    signed_bytes = content(texts).view(np.int8)  # all but ASCII is negative
+    return pc.utf8_trim(texts, SPACES) if signed_bytes.min() <= ord(" ") else texts
 
 
 def _is_number(cell: Any) -> bool:

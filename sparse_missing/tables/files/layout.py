@@ -6,8 +6,9 @@ import pyarrow.compute as pc
 
 from ..doubts import UnclearError
 from ..wording import listed
+from .cell_bytes import as_mask
 from .footer import without_footer
-from .grid import SPACES, Grid, RawTable, as_mask, distinct_names
+from .grid import SPACES, Grid, RawTable, distinct_names
 from .header import Row, has_measure, join_names
 from .options import ReadOptions
 from .parsing import without_escape

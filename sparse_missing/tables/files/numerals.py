@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from ..doubts import UnclearError
 from ..wording import listed
-from .grid import as_mask
+from .cell_bytes import as_mask, bytes_at, select
 from .limits import EXACT_WHOLE_LIMIT
 
 _UNIT = "[$€£¥₹₩₽₺₪%‰]"
@@ -79,7 +79,7 @@ def parse_numbers(
         return numbers
     is_large = np.abs(numbers.values) >= EXACT_WHOLE_LIMIT
     if is_large.any():
-        large = _select(texts, is_large)
+        large = select(texts, is_large)
         if codes := large.filter(pc.match_substring_regex(large, r"^-?\d+$"))[:1].to_pylist():
             return _kept_as_codes(codes, name)
     return numbers
@@ -92,8 +92,8 @@ def _kept_as_codes(codes: list[str], name: object) -> Numbers:
 
 def _find_codes(texts: pa.Array, sample: list[str]) -> list[str]:
     """Cells that only look like numbers, such as those with leading zeros."""
-    # In alphabetical order these lie between "00" and "1", and "0.5" does not.
-    suspects = texts.filter(pc.and_(pc.greater_equal(texts, "00"), pc.less(texts, "1")))
+    is_suspect = (bytes_at(texts, 0) == ord("0")) & (bytes_at(texts, 1) >= ord("0"))
+    suspects = select(texts, is_suspect)
     padded = suspects.filter(pc.match_substring_regex(suspects, r"^0[\dxX]"))[:1].to_pylist()
     return padded or [text for text in sample if _OTHER_CODE.fullmatch(text)]
 
@@ -127,27 +127,23 @@ def _matches(texts: pa.Array, pattern: str) -> np.ndarray:
     return as_mask(pc.match_substring_regex(texts, pattern))
 
 
-def _select(texts: pa.Array, is_chosen: np.ndarray) -> pa.Array:
-    return texts.filter(pa.array(is_chosen))
-
-
 def _parse_dressed(texts: pa.Array, name: object, decimal: str | None, force: bool) -> Numbers:
     encoded = texts.dictionary_encode()
     written = encoded.dictionary
     bare = _undress(written, force)
     fits = {point: _matches(bare, pattern) for point, pattern in _NUMBER.items()}
     is_read = fits["."] | fits[","]
-    units = _find_units(_select(written, is_read))
-    odd = _select(written, ~is_read).to_pylist()
+    units = _find_units(select(written, is_read))
+    odd = select(written, ~is_read).to_pylist()
     if not force and (doubt := _find_doubt(written, odd, units, name)):
         return Numbers(None, remark=doubt)
     points = [point for point, fit in fits.items() if fit[is_read].all()]
     if not points:
-        examples = [_select(written, is_read & ~fit)[0].as_py() for fit in fits.values()]
+        examples = [select(written, is_read & ~fit)[0].as_py() for fit in fits.values()]
         remark = f"kept as text, since {examples} have different decimal marks. Make them alike."
         return Numbers(None, remark=remark)
     shown = points[0] if len(points) == 1 else None
-    marked = _select(bare, is_read & _matches(bare, "[.,]"))
+    marked = select(bare, is_read & _matches(bare, "[.,]"))
     if not shown and not decimal and len(marked):
         raise UnclearMarkError(marked[0].as_py())
     values = _cast_bare(pc.if_else(is_read, bare, None), shown or decimal or ".")

@@ -14,13 +14,15 @@ import pyarrow.compute as pc
 from ..date_text import explain_not_dates, is_date, parse_dates
 from ..gap_words import ALWAYS_GAPS
 from . import gap_codes
-from .grid import TextColumn, as_mask, trim
+from .cell_bytes import as_mask, as_one_chunk, bytes_at, content
+from .grid import TextColumn, trim
 from .limits import EXACT_WHOLE_LIMIT
 from .numerals import is_number, parse_numbers
 from .options import ColumnOptions
 from .suspects import question_numbers
 
 _SAMPLE_CELLS = 32  # from all parts of a column; they choose the type that all cells are tried as
+_LAST_ASCII = 127
 _TRUTH_VALUES = ("true", "false")
 _PLAINLY_GAPS = {"na", "n/a", "nan", "#n/a", "<na>", "nat", "null", "\\n", "."}  # even when alone
 _OFTEN_LEVELS = {"none", "-"}  # too common as categories to be remarked on
@@ -59,7 +61,8 @@ def parse_column(column: TextColumn | pd.Series, name: Any, options: ColumnOptio
 
 
 def _parse_text(column: TextColumn, name: Any, options: ColumnOptions) -> ParsedColumn:
-    texts = trim(column.texts)
+    written = as_one_chunk(column.texts)
+    texts = trim(written)
     blanks = {""} - options.not_missing if texts.null_count else set()
     if "" in options.not_missing:
         texts = texts.fill_null("")
@@ -76,7 +79,7 @@ def _parse_text(column: TextColumn, name: Any, options: ColumnOptions) -> Parsed
         parsed = _keep_as_text(gap_codes.without(texts, gaps), options.is_category)
         if unsure := sorted(word for word in words if word.lower() not in _OFTEN_LEVELS):
             remarks.append(f"{unsure} is a category here; if it is a gap, add it to missing=.")
-        if pc.any(pc.not_equal(texts, column.texts)).as_py():
+        if texts is not written and not texts.equals(written):
             parsed.changes.append("Spaces around the text were removed")
     elif words:
         gaps |= words
@@ -172,12 +175,15 @@ def _parse_dates(
 
 def _keep_as_text(texts: pa.Array, is_category: bool) -> ParsedColumn:
     changes = []
-    if pc.any(pc.or_(pc.starts_with(texts, "'"), pc.starts_with(texts, '="'))).as_py():
+    first_bytes = bytes_at(texts, 0)
+    if ((first_bytes == ord("'")) | (first_bytes == ord("="))).any():
         plain = pc.replace_substring_regex(texts, _SPREADSHEET_ESCAPE, r"\1\2")
         if not plain.equals(texts):
             changes.append("The marks that keep text as text in a spreadsheet were removed")
         texts = plain
-    not_ascii = texts.filter(pc.invert(pc.string_is_ascii(texts))).unique()
+    not_ascii = texts[:0]
+    if content(texts).max() > _LAST_ASCII:
+        not_ascii = texts.filter(pc.invert(pc.string_is_ascii(texts))).unique()
     if pc.any(pc.match_substring_regex(not_ascii, _LOOKALIKES)).as_py():
         changes.append("No-break spaces or curly apostrophes were kept as written")
     if pc.any(pc.match_substring_regex(not_ascii, _SEPARATE_ACCENTS)).as_py():
