@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_BLOCK_BYTES = 2**18  # of a text, compared at a time so that the result stays in the cache
 _N_HASHES = 2**16  # a cell's last byte, and one byte of its length
 
 
@@ -33,17 +32,6 @@ def _hashes(texts: pa.Array) -> np.ndarray:
     lengths = np.diff(edges).astype(np.uint8)
     last_bytes = content(texts).take(edges[1:] - np.intp(1), mode="clip") * (lengths > 0)
     return last_bytes * np.uint16(256) + lengths
-
-
-def find_byte(text: bytes, character: str) -> np.ndarray:
-    """Its places in the text."""
-    codes = np.frombuffer(text, np.uint8)
-    return np.concatenate(
-        [
-            start + np.flatnonzero(codes[start : start + _BLOCK_BYTES] == ord(character))
-            for start in range(0, len(text), _BLOCK_BYTES)
-        ]
-    )
 
 
 def as_one_chunk(values: pa.Array | pa.ChunkedArray) -> pa.Array:

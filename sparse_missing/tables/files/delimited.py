@@ -11,27 +11,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from ...runtime.threads import count_threads
+from ...runtime.threads import map_threads
 from ..wording import listed
-from .cell_bytes import find_byte
 from .dialect import Dialect, find_dialect, head_lines, split_comments, standardise, stray_quote
 from .grid import SPACES, Grid, TextColumn
 from .limits import check_shape
 from .options import ReadOptions
 
-_BLOCK_BYTES = 2**20  # parsed at a time; a block must hold a whole row
 _MOST_EXTRA_COLUMNS = 64  # that a header may have beyond most rows; a longer row is no header
 
 
 def read_delimited(text: bytes, options: ReadOptions, notes: list[str]) -> Grid:
     written = find_dialect(text, options.sep, options.quote, notes)
     n_comments = split_comments(text)[0].count(b"\n")
-    text, dialect = standardise(text, written)
+    text, dialect, parts = standardise(text, written)
     head = _head_below(text, n_comments)
     width = _usual_width(head, dialect)
-    n_lines = len(find_byte(text, "\n"))
+    n_lines = sum(np.count_nonzero(np.frombuffer(part, np.uint8) == ord("\n")) for part in parts)
     check_shape(n_lines, width)
-    columns, ragged = _parse(text, dialect, width)
+    columns, ragged = _parse(parts, dialect, width)
     lengths = np.full(len(columns[0]) + len(ragged), width)
     if ragged:
         lengths[list(ragged)] = [len(cells) for cells in ragged.values()]
@@ -61,32 +59,39 @@ def _usual_width(lines: list[str], dialect: Dialect) -> int:
 
 
 def _parse(
-    text: bytes, dialect: Dialect, width: int
+    parts: list[memoryview], dialect: Dialect, width: int
 ) -> tuple[list[pa.ChunkedArray], dict[int, list[str]]]:
-    """The columns of the rows that have `width` cells, and the other rows by their place.
+    """The columns of the rows that have `width` cells, and the other rows by their place."""
+    parsed = map_threads(partial(_parse_part, dialect, width), parts, None, "Reading rows")
+    ragged = {}
+    n_rows = 0
+    for table, others in parsed:
+        ragged.update({n_rows + place: cells for place, cells in others.items()})
+        n_rows += len(table) + len(others)
+    return pa.concat_tables(table for table, _ in parsed).columns, ragged
 
-    A blank cell is null, unless it is quoted.
-    """
+
+def _parse_part(
+    dialect: Dialect, width: int, text: memoryview
+) -> tuple[pa.Table, dict[int, list[str]]]:
+    """A blank cell is null, unless it is quoted."""
     ragged = {}
 
     def set_aside(row: Any) -> str:
-        if row.number is None:  # threads cannot say where a row is, so the file is read again
-            return "error"
         ragged[row.number - 1] = row.text
         return "skip"
 
-    block_bytes = len(text) if _has_long_line(text) else _BLOCK_BYTES
     names = [str(place) for place in range(width)]
-    read = partial(
-        pyarrow.csv.read_csv,
-        parse_options=pyarrow.csv.ParseOptions(
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(text),
+        pyarrow.csv.ReadOptions(use_threads=False, block_size=len(text), column_names=names),
+        pyarrow.csv.ParseOptions(
             delimiter=dialect.sep,
             quote_char=dialect.quote or False,
-            newlines_in_values=bool(dialect.quote) and b'"' in text,
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),
-        convert_options=pyarrow.csv.ConvertOptions(
+        pyarrow.csv.ConvertOptions(
             check_utf8=False,
             column_types=dict.fromkeys(names, pa.string()),
             null_values=[""],
@@ -94,21 +99,7 @@ def _parse(
             quoted_strings_can_be_null=False,
         ),
     )
-    reading = pyarrow.csv.ReadOptions(block_size=block_bytes, column_names=names)
-    reading.use_threads = len(text) > block_bytes and count_threads(None) > 1
-    try:
-        table = read(pa.BufferReader(text), reading)
-    except pa.ArrowInvalid:
-        if not reading.use_threads:
-            raise
-        reading.use_threads = False
-        table = read(pa.BufferReader(text), reading)
-    return table.columns, {place: _split(row, dialect, width) for place, row in ragged.items()}
-
-
-def _has_long_line(text: bytes) -> bool:
-    step = _BLOCK_BYTES // 4
-    return any(text.find(b"\n", start, start + step) < 0 for start in range(0, len(text), step))
+    return table, {place: _split(row, dialect, width) for place, row in ragged.items()}
 
 
 def _split(row: str, dialect: Dialect, width: int) -> list[str]:

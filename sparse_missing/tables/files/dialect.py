@@ -4,9 +4,12 @@ import csv
 import io
 import re
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 
 import pyarrow.compute as pc
 
+from ...runtime.threads import map_threads
 from ..doubts import UnclearError
 from .sources import as_one_cell
 
@@ -17,6 +20,7 @@ _FEWEST_SAMPLE_LINES = 4
 _MOST_LINE_CHARACTERS = 20_000  # of each of those few
 _HEAD_LINES = 200  # the sample is the end of these, so that it lies below any title
 _HEAD_BYTES = 2**18  # fewer lines are taken if they are long
+_PART_BYTES = 2**20  # parsed at a time, which takes several times as much memory
 _MOST_COMMENT_LINES = 5000  # at the top; more are rows that begin with #
 _COMMENT_LINES = re.compile(rb"(?:[ \t]*(?:#.*)?\n){0,%d}" % _MOST_COMMENT_LINES)
 _SEPARATOR_LINE = re.compile(rb'(?i)"?sep=(.)"?\n')
@@ -101,23 +105,41 @@ def _is_one_column(lines: list[str]) -> bool:
     return has_one_name or has_single_values or is_prose
 
 
-def standardise(text: bytes, dialect: Dialect) -> tuple[bytes, Dialect]:
-    """The same rows on the same lines, with a separator of one byte and RFC 4180's quoting."""
+def standardise(text: bytes, dialect: Dialect) -> tuple[bytes, Dialect, list[memoryview]]:
+    """The same rows on the same lines, with a separator of one byte and RFC 4180's quoting.
+
+    The text also comes in parts of whole rows, for threads to parse.
+    """
     if stated := _SEPARATOR_LINE.match(text):
         text = text[stated.end() - 1 :]
     if len(dialect.sep.encode()) > 1:
         text = text.replace(dialect.sep.encode(), _UNIT_SEPARATOR.encode())
         dialect = Dialect(_UNIT_SEPARATOR, dialect.quote)
     if dialect.sep == " ":
-        return _rewrite(_without_padding(text), dialect), Dialect(" ", '"')
-    if not dialect.quote or (dialect.quote == '"' and _is_standard(text, dialect.sep)):
-        return text, dialect
-    return _rewrite(text, dialect), Dialect(dialect.sep, '"')
+        text = _without_padding(text)
+    elif dialect.quote in ('"', "") and (parts := _cut_into_rows(text, dialect)):
+        return text, dialect, parts
+    text = _rewrite(text, dialect)
+    dialect = Dialect(dialect.sep, '"')
+    return text, dialect, _cut_into_rows(text, dialect)
 
 
-def _is_standard(text: bytes, sep: str) -> bool:
-    if b'"' not in text:
-        return True
+def _cut_into_rows(text: bytes, dialect: Dialect) -> list[memoryview]:
+    """No parts if the quoting is not standard. Only one if a cut would fall in a quoted cell."""
+    whole = memoryview(text)
+    edges = [0]
+    while edges[-1] < len(text):
+        edges.append(text.find(b"\n", edges[-1] + _PART_BYTES) + 1 or len(text))
+    parts = [whole[start:stop] for start, stop in pairwise(edges)]
+    if not dialect.quote or b'"' not in text:
+        return parts
+    is_standard = partial(_is_standard, sep=dialect.sep)
+    if all(map_threads(is_standard, parts, None, "Checking quotes")):
+        return parts
+    return [whole] if is_standard(whole) else []
+
+
+def _is_standard(text: memoryview, sep: str) -> bool:
     sep = rf"\x{ord(sep):02x}"
     cell = rf'(?:"(?:[^"]|"")*" *| *(?:[^" {sep}\n][^{sep}\n]*)?)'
     return pc.match_substring_regex(as_one_cell(text), rf"^(?:{cell}[{sep}\n])*$")[0].as_py()

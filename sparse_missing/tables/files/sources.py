@@ -14,7 +14,6 @@ from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ...runtime.interrupts import check_interrupt
 from ..doubts import UnclearError
@@ -133,9 +132,7 @@ def to_utf8(content: bytes, encoding: str | None, notes: list[str]) -> bytes:
         raise UnclearError(message, "encoding") from None
     text = content.removeprefix(codecs.BOM_UTF8)
     if b"\r" in text:
-        # Arrow replaces a pair of bytes five times faster than Python does.
-        text = pc.replace_substring(as_one_cell(text), "\r\n", "\n")[0].as_buffer().to_pybytes()
-        text = text.replace(b"\r", b"\n")
+        text = re.sub(rb"\r(?!\n)", b"\n", text).replace(b"\r", b"")
     return text if text.endswith(b"\n") else text + b"\n"
 
 
@@ -151,7 +148,7 @@ def _detect_encoding(content: bytes) -> str:
     return found["encoding"]
 
 
-def as_one_cell(text: bytes) -> pa.Array:
+def as_one_cell(text: bytes | memoryview) -> pa.Array:
     """All of the text as one Arrow string, without a copy."""
     offsets = pa.py_buffer(np.array([0, len(text)], np.int64))
     return pa.Array.from_buffers(pa.large_string(), 1, [None, offsets, pa.py_buffer(text)])
