@@ -9,7 +9,8 @@ import pyarrow as pa
 from ...runtime.threads import map_threads
 from ..doubts import UnclearError
 from ..wording import listed
-from .grid import RawTable
+from .cell_bytes import as_one_chunk
+from .grid import RawTable, TextColumn
 from .numerals import UnclearMarkError
 from .options import ReadOptions
 from .parsing import ParsedColumn, parse_column
@@ -28,6 +29,7 @@ def convert(table: RawTable, options: ReadOptions, notes: list[str]) -> pd.DataF
     """Empties `table.columns` as it goes, so that text and values are not both kept."""
     names = list(table.columns)
     options.check_names(names)
+    _join_chunks(table)
 
     def try_column(name: Any) -> ParsedColumn | UnclearError:
         try:
@@ -60,6 +62,14 @@ def convert(table: RawTable, options: ReadOptions, notes: list[str]) -> pd.DataF
     notes.insert(0, _summarise(frame, list(parsed.values())))
     notes += _list_changes({name: parsed[name] for name in names})
     return frame
+
+
+def _join_chunks(table: RawTable) -> None:
+    """The parser's chunks share pages across columns, so they can only be given back together."""
+    for name, column in table.columns.items():
+        if isinstance(column, TextColumn):
+            table.columns[name] = TextColumn(as_one_chunk(column.texts), column.numbers)
+    pa.default_memory_pool().release_unused()
 
 
 def _collect_proven(columns: Iterable[ParsedColumn]) -> dict[str, set[Any]]:

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from ..date_text import explain_not_dates, is_date, parse_dates
 from ..gap_words import ALWAYS_GAPS
 from . import gap_codes
-from .cell_bytes import as_mask, as_one_chunk, bytes_at, content
+from .cell_bytes import as_mask, bytes_at, content
 from .grid import TextColumn, trim
 from .limits import EXACT_WHOLE_LIMIT
 from .numerals import is_number, parse_numbers
@@ -61,8 +61,7 @@ def parse_column(column: TextColumn | pd.Series, name: Any, options: ColumnOptio
 
 
 def _parse_text(column: TextColumn, name: Any, options: ColumnOptions) -> ParsedColumn:
-    written = as_one_chunk(column.texts)
-    texts = trim(written)
+    texts = trim(column.texts)
     blanks = {""} - options.not_missing if texts.null_count else set()
     if "" in options.not_missing:
         texts = texts.fill_null("")
@@ -79,7 +78,7 @@ def _parse_text(column: TextColumn, name: Any, options: ColumnOptions) -> Parsed
         parsed = _keep_as_text(gap_codes.without(texts, gaps), options.is_category)
         if unsure := sorted(word for word in words if word.lower() not in _OFTEN_LEVELS):
             remarks.append(f"{unsure} is a category here; if it is a gap, add it to missing=.")
-        if texts is not written and not texts.equals(written):
+        if texts is not column.texts and not texts.equals(column.texts):
             parsed.changes.append("Spaces around the text were removed")
     elif words:
         gaps |= words
