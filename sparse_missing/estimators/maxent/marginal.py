@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
 
 from ...runtime.threads import map_chunks
+from ...solvers.maxent.exponentials import softmax_columns
 from ...solvers.maxent.lookup import BinTable
 from ...solvers.maxent.rules import Rules
 from ...tables.binning import NO_VALUE, Bins
 from ...tables.encoding import Cells
 from ..calibration import Calibration
 from ..completion import BLOCK_ROWS, Completer
+from ..runs import find_runs
 from .gap_evidence import GapEvidence
 from .neighbours import NeighbourVote
 
@@ -50,7 +51,7 @@ class CompleteModel:
         scores += self.bias[:, None]
         if self.rules is not None and self.n_trees:
             scores += self.rules.scores(columns, self.n_trees)
-        return softmax(scores, axis=0)
+        return softmax_columns(scores)
 
 
 @dataclass(frozen=True)
@@ -70,20 +71,27 @@ class Experts:
 
         Each is a log-likelihood of the row by class, and the last is the log of the priors.
         """
-        posterior = self.completer.posterior(columns)
-        by_maxent = self._integrate_gaps(columns, posterior, n_draws)
-        by_mixtures = self.completer.class_probabilities(posterior)
+        firsts, runs = find_runs(columns.T)
+        by_values = self._probabilities(columns.take(firsts, axis=1), n_draws)
         log_priors = np.log(self.priors)[:, None]
-        by_naive_bayes = softmax(self.naive_bayes.sums(columns) + log_priors, axis=0)
         scores = [
-            np.log(by_maxent + _LEAST_PROBABILITY) - log_priors,
-            np.log(by_mixtures + _LEAST_PROBABILITY) - log_priors,
-            np.log(by_naive_bayes + _LEAST_PROBABILITY) - log_priors,
-            np.log(self.neighbours.probabilities(columns)) - log_priors,
+            *(np.log(by_values) - log_priors).take(runs, axis=2),
             self.gap_evidence.scores(gaps, columns.T != NO_VALUE),
-            np.broadcast_to(log_priors, by_maxent.shape),
+            np.broadcast_to(log_priors, (len(self.priors), len(runs))),
         ]
         return np.array(scores, np.float32)
+
+    def _probabilities(self, columns: np.ndarray, n_draws: int) -> list[np.ndarray]:
+        """(n_classes, n_rows) from each expert that reads the cells' values."""
+        posterior = self.completer.posterior(columns)
+        naive_scores = self.naive_bayes.sums(columns)
+        naive_scores += np.log(self.priors)[:, None]
+        return [
+            self._integrate_gaps(columns, posterior, n_draws) + _LEAST_PROBABILITY,
+            self.completer.class_probabilities(posterior) + _LEAST_PROBABILITY,
+            softmax_columns(naive_scores) + _LEAST_PROBABILITY,
+            self.neighbours.probabilities(columns),
+        ]
 
     def _integrate_gaps(
         self, columns: np.ndarray, posterior: np.ndarray, n_draws: int

@@ -5,6 +5,7 @@ from scipy import sparse
 from scipy.special import ndtri, rel_entr
 
 from ...solvers.maxent.designs import BinnedDesign
+from ...solvers.maxent.exponentials import exponentiate
 from ...solvers.maxent.lookup import BinTable
 from ...tables.binning import Bins
 from ..bases import hats, middle_ranks
@@ -47,9 +48,10 @@ class NeighbourVote:
         """(n_classes, n_rows)"""
         distances = self._distances.sums(columns)
         nearest = distances.min(axis=0)
-        distances -= nearest
-        distances /= -(_LEAST_BANDWIDTH + _BANDWIDTH_PER_DISTANCE * nearest)
-        votes = self._ballots @ np.exp(distances, out=distances) + self._prior_votes
+        bandwidths = _LEAST_BANDWIDTH + _BANDWIDTH_PER_DISTANCE * nearest
+        votes = (
+            self._ballots @ exponentiate(distances, nearest, -1 / bandwidths) + self._prior_votes
+        )
         return votes / votes.sum(axis=0)
 
 

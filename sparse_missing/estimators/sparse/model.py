@@ -10,6 +10,7 @@ from ...tables.encoding import Cells
 from ..calibration import Calibration
 from ..completion import Completer
 from ..copies import Sample
+from ..runs import find_runs
 from .coding import CodedRows, Coder
 from .decision import class_scores, usual_weights
 from .exemplars import merge_repeats
@@ -39,10 +40,13 @@ class SparseModel:
         upper: np.ndarray | None = None,
         sparsity: float | None = None,
     ) -> np.ndarray:
+        firsts, runs = find_runs(cells.values, weights, upper)
+        weights = None if weights is None else weights[firsts]
+        upper = None if upper is None else upper[firsts]
         parts = []
-        for coded in self.coder.code(cells.values, weights, upper, sparsity):
+        for coded in self.coder.code(cells.values[firsts], weights, upper, sparsity):
             parts.append(self.calibrated(coded))
-        return np.concatenate(parts)
+        return np.concatenate(parts)[runs]
 
     @cached_property
     def completer(self) -> Completer:

@@ -7,7 +7,7 @@ cell that holds `NO_VALUE` is in no bin.
 import numpy as np
 
 from ...runtime import lanes
-from ...runtime.buffers import aligned_empty, count_blocks, read_only
+from ...runtime.buffers import aligned_empty, count_blocks, read_only, round_up
 from ...runtime.compiling import helper, kernel
 
 CODE = np.uint8
@@ -15,7 +15,7 @@ NO_VALUE = int(np.iinfo(CODE).max)
 # Outputs that are added at once: one cache line of float32.
 _WIDTH = 16
 # Rows that are worked on at once: their sums take 16 KB, and stay in the first-level cache.
-_TILE_ROWS = 256
+_TILE_ROWS = 240
 
 
 class BinTable:
@@ -33,7 +33,10 @@ class BinTable:
         """(n_outputs, n_rows), which is (one_hot @ values).T."""
         sums = np.empty((self._n_outputs, columns.shape[1]), np.float32)
         blocks = read_only(self._blocks, np.float32)
-        _sum(read_only(columns, CODE), read_only(self._starts, np.intp), blocks, sums, *_scratch())
+        n_tile_rows = min(round_up(sums.shape[1] + 1, _WIDTH), _TILE_ROWS)
+        offsets = np.zeros((len(columns), n_tile_rows), np.uint32)
+        starts = read_only(self._starts, np.intp)
+        _sum(read_only(columns, CODE), starts, blocks, sums, _empty_tile(), offsets)
         return sums
 
 
@@ -42,7 +45,9 @@ def tally(columns: np.ndarray, starts: np.ndarray, amounts: np.ndarray) -> np.nd
     n_bins = starts[-1]
     blocks = _zero_blocks(n_bins, len(amounts))
     amounts = read_only(amounts, np.float32)
-    _tally(read_only(columns, CODE), read_only(starts, np.intp), amounts, blocks, *_scratch())
+    offsets = np.empty(_TILE_ROWS, np.uint32)
+    starts = read_only(starts, np.intp)
+    _tally(read_only(columns, CODE), starts, amounts, blocks, _empty_tile(), offsets)
     return blocks.transpose(1, 0, 2).reshape(n_bins + 1, -1)[:n_bins, : len(amounts)]
 
 
@@ -53,8 +58,8 @@ def _zero_blocks(n_bins: int, n_outputs: int) -> np.ndarray:
     return blocks
 
 
-def _scratch() -> tuple[np.ndarray, np.ndarray]:
-    return aligned_empty((_TILE_ROWS, _WIDTH), np.float32), np.empty(_TILE_ROWS, np.intp)
+def _empty_tile() -> np.ndarray:
+    return aligned_empty((_TILE_ROWS, _WIDTH), np.float32)
 
 
 @helper
@@ -69,6 +74,22 @@ def _add_line(source: np.ndarray, offset: int, target: np.ndarray, target_offset
     lanes.store(line + lanes.load(source, offset, _WIDTH), target, target_offset)
 
 
+@helper
+def _sum_four_rows(table: np.ndarray, offsets: np.ndarray, row: int, tile: np.ndarray) -> None:
+    """Four sums run side by side, so that none waits for its own last addition."""
+    sum0 = sum1 = sum2 = sum3 = lanes.zeros(tile, _WIDTH)
+    for column in range(len(offsets)):
+        four = offsets[column, row:]
+        sum0 += lanes.load(table, four[0], _WIDTH)
+        sum1 += lanes.load(table, four[1], _WIDTH)
+        sum2 += lanes.load(table, four[2], _WIDTH)
+        sum3 += lanes.load(table, four[3], _WIDTH)
+    lanes.store(sum0, tile[row], 0)
+    lanes.store(sum1, tile[row + 1], 0)
+    lanes.store(sum2, tile[row + 2], 0)
+    lanes.store(sum3, tile[row + 3], 0)
+
+
 @kernel
 def _sum(
     columns: np.ndarray,
@@ -78,18 +99,17 @@ def _sum(
     tile: np.ndarray,
     offsets: np.ndarray,
 ) -> None:
+    """`offsets` is (n_columns, rows of a tile), and starts as zeros."""
     n_rows = columns.shape[1]
-    for block in range(len(blocks)):
-        table = blocks[block]
-        for first in range(0, n_rows, _TILE_ROWS):
-            count = min(_TILE_ROWS, n_rows - first)
-            for row in range(count):
-                lanes.store(lanes.zeros(tile, _WIDTH), tile, row * _WIDTH)
-            for column in range(len(columns)):
-                codes = columns[column, first : first + count]
-                _find_offsets(codes, starts[column], len(table) - 1, offsets)
-                for row in range(count):
-                    _add_line(table, offsets[row], tile, row * _WIDTH)
+    spare_bin = blocks.shape[1] - 1
+    for first in range(0, n_rows, offsets.shape[1]):
+        count = min(offsets.shape[1], n_rows - first)
+        for column in range(len(columns)):
+            codes = columns[column, first : first + count]
+            _find_offsets(codes, starts[column], spare_bin, offsets[column])
+        for block in range(len(blocks)):
+            for row in range(0, count, 4):
+                _sum_four_rows(blocks[block], offsets, row, tile)
             for lane in range(min(_WIDTH, len(sums) - block * _WIDTH)):
                 output = sums[block * _WIDTH + lane, first:]
                 for row in range(count):

@@ -8,10 +8,10 @@ are the levels' columns. Anything by row is (n_components, n_rows).
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
 from ...runtime.interrupts import check_interrupt
 from .designs import BinnedDesign
+from .exponentials import softmax_columns
 
 # One mixture for each entry. Small components follow the rows closely, and large ones smooth.
 _ROWS_PER_COMPONENT = np.array([10, 20, 10, 20, 40, 10, 20, 40, 10])
@@ -48,10 +48,14 @@ class Mixtures:
     def posterior(
         self, log_likelihoods: np.ndarray, labels: np.ndarray | None = None
     ) -> np.ndarray:
-        """Each row's components, given its class too if `labels` are. A row sums to one."""
-        joint = log_likelihoods + self.log_shares[:, None]
+        """Each row's components, given its class too if `labels` are. A row sums to one.
+
+        It takes the place of `log_likelihoods`.
+        """
+        joint = log_likelihoods
+        joint += self.log_shares[:, None]
         if labels is not None:
-            joint = np.where(self.labels[:, None] == labels, joint, _IMPOSSIBLE)
+            np.copyto(joint, _IMPOSSIBLE, where=self.labels[:, None] != labels)
         return _softmax_by_mixture(joint, self.sizes, np.float32(1 / len(self.sizes)))
 
 
@@ -159,7 +163,7 @@ def _softmax_by_mixture(
 ) -> np.ndarray:
     """In place. Each mixture's components then sum to `total`."""
     for mixture in np.split(joint, sizes.cumsum()[:-1]):
-        np.multiply(softmax(mixture, axis=0), total, out=mixture)
+        softmax_columns(mixture, total)
     return joint
 
 
