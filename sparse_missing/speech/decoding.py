@@ -25,6 +25,8 @@ _OPTIONS = {
 _FORMATS = "WAV, FLAC, MP3, M4A, MP4, 3GP, WebM, Ogg, AIFF or SPHERE"
 _MOST_LOST_SHARE = 0.1  # of the packets; a tag or a cut-off end spoils only one or two
 _G721_TAG = "@\0\0\0"  # WAV format 0x0040
+# By their tags in WAV and AU files. FFmpeg takes these for other codecs, and gives noise.
+_MISREAD_CODECS = {"\x38\0\0\0": "NMS ADPCM", "\x1a\0\0\0": "40 kbit/s G.723"}
 
 
 class Frame(NamedTuple):
@@ -76,7 +78,12 @@ def _audio_track(source: Any, name: str) -> Iterator[Any]:
             with av.open(file, "r", container_options=_OPTIONS) as media:
                 if not media.streams.audio or media.streams.audio[0].codec_context is None:
                     raise ValueError(f"{name} has no sound track that can be read.")
-                yield media.streams.audio[0]
+                track = media.streams.audio[0]
+                if codec := _MISREAD_CODECS.get(track.codec_context.codec_tag):
+                    raise ValueError(
+                        f"{name} is in {codec}, which cannot be read. Save it as WAV with PCM."
+                    )
+                yield track
         except (av.FFmpegError, OSError):
             raise ValueError(
                 f"{name} cannot be read as audio: it is damaged, or is not in a format such as "

@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import av
 import numpy as np
 import pytest
+import soundfile
 import soxr
 from scipy import signal
 from sounds import Pipe, encode, tone
@@ -69,6 +70,16 @@ def test_g721_has_its_earlier_sample_in_the_low_half_of_a_byte():
     frame.rate = 8000
     data = b"".join(map(bytes, [*encoder.encode(frame), *encoder.encode(None)]))
     assert likeness(speech.read_audio(riff(0x40, data, 64, 4))) > 0.97
+
+
+@pytest.mark.parametrize(("container", "codec"), [("WAV", "NMS_ADPCM_24"), ("AU", "G723_40")])
+def test_a_codec_that_would_be_misread_is_refused(container, codec):
+    file = io.BytesIO()
+    soundfile.write(file, WAVE, 8000, codec, format=container)
+    with pytest.raises(
+        ValueError, match=r"is in (NMS ADPCM|40 kbit/s G\.723), which cannot be read"
+    ):
+        speech.read_audio(file.getvalue())
 
 
 def test_a_path_bytes_and_open_files_are_alike(tmp_path):
