@@ -10,6 +10,7 @@ _NEAR_PEAK = 0.7  # of the peak; few samples of undamaged speech lie above
 _LEAST_CLIPPED_SHARE = 0.01  # of the samples, near the peak
 _RIPPLE = 0.93  # of the ceiling: resampling and compression leave a flat top uneven
 _DECLIP_HOP = 128  # samples, half of a 32 ms window
+_DECLIP_WINDOW = np.sin(np.linspace(0, np.pi, 2 * _DECLIP_HOP, endpoint=False, dtype=np.float32))
 _DECLIP_THRESHOLDS = np.geomspace(20, 1, 30, dtype=np.float32)  # from strong partials to faint ones
 _DECLIP_MOMENTUM = np.float32(0.9)  # without it, ten times the steps are needed
 
@@ -78,13 +79,12 @@ def declip(wave: np.ndarray) -> np.ndarray:
 
 def _shrink(wave: np.ndarray, threshold: np.float32) -> np.ndarray:
     """Empirical Wiener shrinkage. A cell's neighbours in time vote, since partials persist."""
-    window = np.sin(np.linspace(0, np.pi, 2 * _DECLIP_HOP, endpoint=False, dtype=np.float32))
     hops = wave.reshape(-1, _DECLIP_HOP)
-    spectra = fft.rfft(np.hstack([hops[:-1], hops[1:]]) * window)
+    spectra = fft.rfft(np.hstack([hops[:-1], hops[1:]]) * _DECLIP_WINDOW)
     power = spectra.real**2 + spectra.imag**2
     power[1:-1] = (power[:-2] + 2 * power[1:-1] + power[2:]) / 4
     gains = 1 - threshold**2 / np.maximum(power, threshold**2)
-    windows = fft.irfft(spectra * gains) * window
+    windows = fft.irfft(spectra * gains) * _DECLIP_WINDOW
     shrunk = np.zeros_like(hops)
     shrunk[:-1] = windows[:, :_DECLIP_HOP]
     shrunk[1:] += windows[:, _DECLIP_HOP:]

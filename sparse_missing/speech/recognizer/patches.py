@@ -22,6 +22,7 @@ _STEADY_PART_REMOVED = 0.7  # of a patch's mean spectrum, which mostly shows the
 _WHITENING = 0.15  # the power of each component's variance that is divided out; more lifts noise
 _FAINT_PATCH = 0.3  # of the median squared norm; a fainter patch matches nothing well
 _DRIFT_COST = 0.001  # similarity lost for each squared frame between a match and the patch's place
+_ROOT_DRIFT_COST = np.float32(_DRIFT_COST**0.5)
 _RIDGE = 0.2  # of the features' mean variance
 
 
@@ -44,8 +45,9 @@ class _Shape:
         components = _cells(logs, self.bands, self.offsets) @ self.projection
         squares = np.einsum("ij,ij->i", components, components)
         similarities = (components / np.sqrt(squares + self.faint_norm)[:, None]) @ self.patches
-        drift = times[:, None] - self.places
-        return np.max(similarities - np.float32(_DRIFT_COST) * drift * drift, axis=0)
+        drift = np.subtract.outer(_ROOT_DRIFT_COST * times, _ROOT_DRIFT_COST * self.places)
+        similarities -= np.square(drift, out=drift)
+        return similarities.max(axis=0)
 
 
 @dataclass(frozen=True)
