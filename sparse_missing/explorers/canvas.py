@@ -14,9 +14,7 @@ from PIL import Image
 from ..plots.style import named_ticks, restyle
 
 _DPI = 100
-_BACKGROUNDS_KEPT = 8  # about 2 MB each; a slider seldom passes through more sets of axis limits
-_STAMPS_KEPT = 300  # a few kB each
-_STAMP_MARGIN = 3  # pixels, for ink that spills out of a text's box
+_STAMP_BYTES = 2**24  # kept at most: a text takes a few kB, and a panel's frame a few hundred
 Box = tuple[int, int, int, int]
 
 
@@ -43,7 +41,9 @@ class Canvas:
         self.figure.set_layout_engine("none")
         self._agg = FigureCanvasAgg(self.figure)
         self._scratch = RendererAgg(width, height, _DPI)
-        self._backgrounds: dict[Hashable, Any] = {}
+        np.asarray(self._scratch.buffer_rgba())[:] = 0
+        self._background: Any = None
+        self._background_frames: dict[Axes, Hashable] = {}
         self._stamps: dict[Hashable, _Stamp] = {}
         self._still_subjects: dict[str, Any] = {}
         self.axes = {name: self._add_panel(box) for name, box in panels.items()}
@@ -65,8 +65,9 @@ class Canvas:
         if name in self._still_subjects and self._still_subjects[name] is subject:
             return
         self._still_subjects.pop(name, None)
-        self._backgrounds.clear()
         ax = self.axes[name]
+        self._stamps.pop((ax, None), None)
+        self._background_frames = {}
         ax.clear()
         restyle(ax)
         draw(ax)
@@ -75,10 +76,10 @@ class Canvas:
     def png(self) -> bytes:
         live_panels = [ax for name, ax in self.axes.items() if name not in self._still_subjects]
         moving = [artist for ax in live_panels for artist in (*_data(ax), ax.title)]
-        self._agg.restore_region(self._background(live_panels, moving))
+        self._paint_background(live_panels, moving)
         for artist in moving:
             if isinstance(artist, Text):
-                self._stamp(artist)
+                self._stamp_text(artist)
             else:
                 self.figure.draw_artist(artist)
         image = Image.fromarray(np.asarray(self._agg.buffer_rgba())).convert("RGB")
@@ -86,45 +87,54 @@ class Canvas:
         image.save(file, "png", compress_level=1)
         return file.getvalue()
 
-    def _background(self, live_panels: list[Axes], moving: list[Any]) -> Any:
-        """The figure without its `moving` artists. The least recently used one is dropped."""
-        frames = tuple(map(_frame, live_panels))
-        background = self._backgrounds.pop(frames, None)
-        if background is None:
-            for artist in moving:
-                artist.set_visible(False)
-            try:
-                self._agg.draw()
-            finally:
-                for artist in moving:
-                    artist.set_visible(True)
-            background = self._agg.copy_from_bbox(self.figure.bbox)
-        self._backgrounds[frames] = background
-        if len(self._backgrounds) > _BACKGROUNDS_KEPT:
-            del self._backgrounds[next(iter(self._backgrounds))]
-        return background
-
-    def _stamp(self, text: Text) -> None:
-        """Text is the slowest thing to draw, and mostly stays the same, so its pixels are kept."""
-        if not text.get_text():
+    def _paint_background(self, live_panels: list[Axes], moving: list[Any]) -> None:
+        """Each panel's frame is a stamp, so that new limits in one do not redraw the others."""
+        frames = {ax: _frame(ax) if ax in live_panels else None for ax in self.figure.axes}
+        if frames == self._background_frames:
+            self._agg.restore_region(self._background)
             return
-        position = text.get_transform().transform(text.get_position())
-        key = text.get_text(), str(text.get_color()), *position
-        if key not in self._stamps:
-            if len(self._stamps) > _STAMPS_KEPT:
-                self._stamps.clear()
-            self._stamps[key] = self._make_stamp(text)
-        renderer = self._agg.get_renderer()
-        renderer.draw_image(renderer.new_gc(), *self._stamps[key])
+        self.figure.draw_artist(self.figure.patch)
+        for artist in moving:
+            artist.set_visible(False)
+        try:
+            for ax, frame in frames.items():
+                self._stamp(ax, (ax, frame))
+        finally:
+            for artist in moving:
+                artist.set_visible(True)
+        self._background = self._agg.copy_from_bbox(self.figure.bbox)
+        self._background_frames = frames
 
-    def _make_stamp(self, text: Text) -> _Stamp:
-        text.draw(self._scratch)
-        box = text.get_window_extent(self._scratch).padded(_STAMP_MARGIN)
-        left, bottom, right, top = np.maximum(box.extents, 0).astype(int)
+    def _stamp_text(self, text: Text) -> None:
+        """Text is the slowest thing to draw, and mostly stays the same."""
+        if text.get_text():
+            position = text.get_transform().transform(text.get_position())
+            self._stamp(text, (text.get_text(), str(text.get_color()), *position))
+
+    def _stamp(self, artist: Any, key: Hashable) -> None:
+        """Draw the artist from the pixels that are kept under `key`, or else keep them."""
+        if key not in self._stamps:
+            if sum(stamp.pixels.nbytes for stamp in self._stamps.values()) > _STAMP_BYTES:
+                self._stamps.clear()
+            self._stamps[key] = self._make_stamp(artist)
+        if self._stamps[key].pixels.size:
+            renderer = self._agg.get_renderer()
+            renderer.draw_image(renderer.new_gc(), *self._stamps[key])
+
+    def _make_stamp(self, artist: Any) -> _Stamp:
+        artist.draw(self._scratch)
         upright = np.asarray(self._scratch.buffer_rgba())[::-1]
-        stamp = _Stamp(left, bottom, upright[bottom:top, left:right].copy())
-        upright[bottom:top, left:right] = 0
+        has_ink = upright.view(np.uint32)[..., 0] != 0
+        rows = _span(has_ink.any(axis=1))
+        columns = _span(has_ink[rows].any(axis=0))
+        stamp = _Stamp(columns.start, rows.start, upright[rows, columns].copy())
+        upright[rows, columns] = 0
         return stamp
+
+
+def _span(is_used: np.ndarray) -> slice:
+    used = np.flatnonzero(is_used)
+    return slice(used[0], used[-1] + 1) if len(used) else slice(0, 0)
 
 
 def _data(ax: Axes) -> list[Any]:
