@@ -64,6 +64,8 @@ class Explorer:
         self.error: Exception | None = None
         self._adopted: Source | None = None
         """The source of `data`."""
+        self._source_from_code: Source | None = None
+        """As it was when first displayed. Any other source came through the controls."""
         self._last_drawn: tuple[Source, dict[str, Any]] | None = None
         self._is_current = False
         """Whether the screen shows the state, or its error, or work that will end in one."""
@@ -85,6 +87,9 @@ class Explorer:
 
     def _adopt(self, data: Any) -> None:
         """Fit the controls to data that has just been read."""
+
+    def _take_over(self, earlier: Self, source: Any) -> None:
+        """Go on with the data that the user gave to an earlier run of this explorer's cell."""
 
     def _canvas_for_figure(self, state: State) -> Canvas:
         """The picture behind `figure`, which a saved notebook shows too."""
@@ -311,11 +316,21 @@ class Explorer:
                     return value
                 self._report()
 
+    def _succeed(self, earlier: Any) -> None:
+        """Running a cell again, as Run All does, must not put the demo in place of an upload."""
+        self._source_from_code = self._source_from_code or self.source
+        if type(earlier) is not type(self) or earlier._adopted in (None, earlier._source_from_code):
+            return
+        with self._changing():
+            self._take_over(earlier, earlier._adopted)
+        if self.source is not self._source_from_code:
+            self.status.notify(f"Kept {self.source.name}. To start afresh, edit the cell's code.")
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: run this cell in JupyterLab for its controls>"
 
     def _ipython_display_(self) -> None:
-        cells.replace_earlier_runs(self)
+        self._succeed(cells.replace_earlier_runs(self))
         # Shown before the work starts, so that the status line can speak meanwhile.
         bundle = self.widget._repr_mimebundle_() | {"text/plain": repr(self)}
         handle = display(bundle, raw=True, display_id=True)

@@ -16,23 +16,29 @@ HINT = (
 
 class _Showing(NamedTuple):
     execution_count: int
+    code: str
     explorer: Any
 
 
 _shown_by_cell: dict[str, list[_Showing]] = {}
 
 
-def replace_earlier_runs(explorer: Any) -> None:
-    """Note that the running cell shows `explorer`, and close those that no cell shows any more."""
+def replace_earlier_runs(explorer: Any) -> Any:
+    """Note that the running cell shows `explorer`, and close those that no cell shows any more.
+
+    Returns the closed one whose place it takes, if the cell's code is unchanged.
+    """
     shell: Any = get_ipython()
     cell = _running_cell(shell)
+    code = shell.history_manager.input_hist_raw[-1]
     before = _shown_by_cell.get(cell, [])
     this_run = [shown for shown in before if shown.execution_count == shell.execution_count]
-    _shown_by_cell[cell] = [*this_run, _Showing(shell.execution_count, explorer)]
+    _shown_by_cell[cell] = [*this_run, _Showing(shell.execution_count, code, explorer)]
     on_screen = [shown.explorer for showings in _shown_by_cell.values() for shown in showings]
-    for shown in before:
-        if shown.explorer not in on_screen:
-            shown.explorer.close()
+    replaced = [shown for shown in before if shown.explorer not in on_screen]
+    for shown in replaced:
+        shown.explorer.close()
+    return replaced[0].explorer if replaced and replaced[0].code == code else None
 
 
 def _running_cell(shell: Any) -> str:

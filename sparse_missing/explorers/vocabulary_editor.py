@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ..speech.audio import read_example
 from ..speech.corpus import Corpus
@@ -85,6 +85,11 @@ class VocabularyEditor(Explorer):
             self._add_uploads([uploaded(file) for file in value])
         elif name in ("microphone", "takes_upload") and value:
             self._add_takes(name, value)
+
+    def _take_over(self, earlier: Self, source: CollectionSource) -> None:
+        self.controls["layout"].value = earlier.controls["layout"].value
+        self._open(source.collection, source.earlier)
+        self._outdate()
 
     def _add(self, collection: Collection) -> None:
         self._open(collection, self.source.history)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -29,6 +29,8 @@ from .row_figure import draw_row
 from .row_view import Outlook, RowView, current_answer, current_outlook, current_sparse
 from .study import Study, current_fit, current_study, predictors
 from .view import View
+
+_COLUMN_CHOICES = ("target", "groups", "leave_out")
 
 
 @dataclass
@@ -102,7 +104,7 @@ class TableExplorer(Explorer):
             self._open(given_file(self.controls[name]))
         elif name in self._data_view.options:
             self._read_again()
-        elif name in ("target", "groups", "leave_out"):
+        elif name in _COLUMN_CHOICES:
             self._offer_choices(self.data.frame)
         elif name == "density":
             self._row_view.hide_to_density()
@@ -123,6 +125,13 @@ class TableExplorer(Explorer):
         self.load(TableSource(file, chosen_options(self._data_view.options)))
         controls.set_visible(self._data_view.option_row, True)
         self.controls["tab"].value = DataView.title
+
+    def _take_over(self, earlier: Self, source: TableSource) -> None:
+        clear_options(self._data_view.options)
+        for name, value in source.options.items():
+            self._data_view.options[name].value = value
+        self.load(source)
+        self._assign({name: earlier.controls[name].value for name in _COLUMN_CHOICES})
 
     def _read_again(self) -> None:
         assert isinstance(self.source, TableSource)

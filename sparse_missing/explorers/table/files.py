@@ -37,6 +37,7 @@ class TableSource(Source):
     def __init__(self, file: Any, options: dict[str, Any], name: str | None = None) -> None:
         super().__init__(name or file_name(file), partial(read, file, options))
         self.file = file
+        self.options = options
 
 
 def is_file(file: Any) -> bool:
