@@ -15,6 +15,7 @@ from measure import Race
 import sparse_missing as sm
 
 _MOST_KNN_ROWS = 1000  # KNNImputer is quadratic, so it transforms only these of a large table
+_ROWS_ONE_BY_ONE = 100
 _LIBRARIES = "numba, pandas, sklearn.base, matplotlib.figure, ipywidgets"
 
 
@@ -43,6 +44,26 @@ def mixed_table(n_rows: int, n_columns: int, n_classes: int = 2) -> tuple[pd.Dat
     return X.mask(np.random.default_rng(0).random(X.shape) < 0.3), y
 
 
+def survey_table(n_rows: int, n_columns: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Skewed amounts, counts and categories of 30 levels; three classes; 15% missing.
+
+    No setting of the estimators was chosen on it.
+    """
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(n_rows, 4)) @ rng.normal(size=(4, n_columns))
+    values += rng.normal(size=values.shape)
+    scores = np.sin(values[:, :3] / 2) * values[:, 3:6]
+    y = np.argmax(scores + rng.gumbel(size=scores.shape), axis=1)
+    X = pd.DataFrame(values).add_prefix("x")
+    for name in X.columns[0::3]:
+        X[name] = np.exp(X[name] / 2)
+    for name in X.columns[1::3]:
+        X[name] = X[name].round()
+    for name in X.columns[2::3]:
+        X[name] = pd.cut(X[name], 30, labels=rng.permutation(30).astype(str), ordered=False)
+    return X.mask(rng.random(X.shape) < 0.15), y
+
+
 def _trees() -> Any:
     from sklearn.ensemble import HistGradientBoostingClassifier
 
@@ -67,8 +88,8 @@ def coding_within_epsilon() -> Race:
     return Race(partial(sm.sparse_encode, X, atoms, epsilon=epsilon), "SPAMS, by row", peer)
 
 
-def fit_and_predict(estimator: str, *shape: int) -> Race:
-    X, y = mixed_table(*shape)
+def fit_and_predict(estimator: str, *shape: int, table: Callable[..., Any] = mixed_table) -> Race:
+    X, y = table(*shape)
     return Race(
         lambda: getattr(sm, estimator)().fit(X, y).predict(X),
         "HGB",
@@ -91,7 +112,13 @@ def predict_one_row(estimator: str) -> Race:
 def contributions(estimator: str) -> Race:
     X, y = mixed_table(2000, 20)
     model = getattr(sm, estimator)().fit(X, y)
-    return Race(lambda: model.explain(X).contributions)
+    few = range(_ROWS_ONE_BY_ONE)
+    return Race(
+        lambda: model.explain(X).contributions,
+        "itself, a row at a time",
+        lambda: [model.explain(X[row : row + 1]).contributions for row in few],
+        len(few) / len(X),
+    )
 
 
 def impute(*shape: int) -> Race:
@@ -120,13 +147,31 @@ def gis() -> Race:
     return Race(partial(model.fit, X, y), "NLTK", peer)
 
 
-def read_csv(n_rows: int) -> Race:
+def _measurements(n_rows: int) -> pd.DataFrame:
     X, y = mixed_table(n_rows, 20)
     days = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(n_rows) % 900, "D")
+    return X.round(4).assign(day=days, count=np.arange(n_rows) % 97, y=y)
+
+
+def _register(n_rows: int) -> pd.DataFrame:
+    """Mostly text. pandas leaves its times as text too, where `read_table` converts them."""
+    rng = np.random.default_rng(0)
+    seconds = pd.to_timedelta(rng.integers(10**8, size=n_rows), "s")
+    columns = {
+        "id": np.arange(n_rows),
+        "name": [f"client {number}" for number in rng.integers(10**6, size=n_rows)],
+        "town": rng.choice(["Bergen", "São Paulo", "Portland, OR", "Kraków"], n_rows),
+        "joined": pd.Timestamp("2020-01-01") + seconds,
+        "active": rng.random(n_rows) < 0.5,
+        "spent": rng.lognormal(5, 1, n_rows).round(2),
+        "score": rng.normal(size=n_rows),
+    }
+    return pd.DataFrame(columns)
+
+
+def read_csv(n_rows: int, table: Callable[[int], pd.DataFrame] = _measurements) -> Race:
     folder = TemporaryDirectory()
-    X.round(4).assign(day=days, count=np.arange(n_rows) % 97, y=y).to_csv(
-        Path(folder.name, "table.csv"), index=False
-    )
+    table(n_rows).to_csv(Path(folder.name, "table.csv"), index=False)
     return Race(
         lambda: sm.read_table(Path(folder.name, "table.csv"), quiet=True),
         "pandas.read_csv",
@@ -185,6 +230,12 @@ JOBS: dict[str, Callable[[], Race]] = {
         for estimator in ("MaxEntClassifier", "SparseClassifier")
         for n_rows, n_columns in [(1000, 20), (10_000, 50), (30_000, 20), (100_000, 50)]
     },
+    **{
+        f"{estimator}, fit and predict: a survey, 60,000 × 24": partial(
+            fit_and_predict, estimator, 60_000, 24, table=survey_table
+        )
+        for estimator in ("MaxEntClassifier", "SparseClassifier")
+    },
     "MaxEntClassifier.fit: 10,000 × 20, 1,000 classes": partial(
         fit, 10_000, 20, 1000, with_peer=False
     ),
@@ -197,6 +248,7 @@ JOBS: dict[str, Callable[[], Race]] = {
     "SparseImputer: 10,000 × 50": partial(impute, 10_000, 50),
     "GIS on one core: 20 iterations on Mushroom": gis,
     **{f"read_table: {n:,} × 23": partial(read_csv, n) for n in (1000, 30_000, 300_000)},
+    "read_table: 300,000 × 7, with quotes and times": partial(read_csv, 300_000, _register),
     "compare: 500 × 20, six methods, three rates": compare,
     "WordRecognizer.fit on one core: 1,080 words": partial(recognizer, "fit"),
     "WordRecognizer.predict: one clip": partial(recognizer, "predict"),

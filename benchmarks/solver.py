@@ -17,6 +17,7 @@ Solver = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 THREADS = cpu_count()
 CONDITIONS = [(np.inf, 0.01), (15, 0.01), (5, 0.01), (-5, 0.01), (5, 0.001)]  # SNR and sparsity
 _N_ROWS = 300
+_FEW_ATOMS = 200
 _SPAMS_CONSTRAINED = 1
 _SPAMS_PENALISED = 2
 
@@ -113,14 +114,16 @@ def measure(train: speech.Corpus, test: speech.Corpus, noise: np.ndarray) -> pd.
 
 
 if __name__ == "__main__":
-    chosen = arguments(__doc__, ["fsdd", "commands", "synthetic"])
+    chosen = arguments(__doc__, ["fsdd", "commands", "synthetic", "few"])
     for name in chosen.only:
-        if name == "commands":
+        if name in ("commands", "few"):
             corpus = arabic_commands(chosen.data)
             train, test = corpus.subset(corpus.takes < 3), corpus.subset(corpus.takes == 3)
         else:
             corpus = datasets.load_fsdd() if name == "fsdd" else datasets.load_synthetic_digits()
             train, test = corpus.train, corpus.test
+        if name == "few":
+            train = train.subset(np.linspace(0, len(train) - 1, _FEW_ATOMS).astype(int))
         table = measure(train, test, noises(chosen.data)["crowded-bar"])
         print(f"{name}, {len(train):,} atoms, {THREADS} threads")
         print(table.to_string(index=False), flush=True)
