@@ -34,7 +34,7 @@ dependencies:
   - openpyxl>=3.1
   - pysoundfile>=0.13
   - pytest>=8
-  - pytest-xdist>=3.6
+  - pytest-xdist>=3.8
   - xlwt>=1.3
   - pip
   - pip:

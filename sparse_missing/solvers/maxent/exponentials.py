@@ -26,7 +26,9 @@ def exponentiate(table: np.ndarray, origins: np.ndarray, rates: np.ndarray) -> n
     return table
 
 
-def softmax_columns(table: np.ndarray, totals: np.ndarray | float = 1.0) -> np.ndarray:
+def softmax_columns(
+    table: np.ndarray, totals: np.ndarray | np.floating | float = 1.0
+) -> np.ndarray:
     """table = its softmax down each column, scaled to sum to `totals`."""
     exponentiate(table, table.max(axis=0), np.ones(table.shape[1], np.float32))
     table *= totals / table.sum(axis=0)

@@ -27,7 +27,9 @@ def read_delimited(text: bytes, options: ReadOptions, notes: list[str]) -> Grid:
     text, dialect, parts = standardise(text, written)
     head = _head_below(text, n_comments)
     width = _usual_width(head, dialect)
-    n_lines = sum(np.count_nonzero(np.frombuffer(part, np.uint8) == ord("\n")) for part in parts)
+    n_lines = sum(
+        int(np.count_nonzero(np.frombuffer(part, np.uint8) == ord("\n"))) for part in parts
+    )
     check_shape(n_lines, width)
     columns, ragged = _parse(parts, dialect, width)
     lengths = np.full(len(columns[0]) + len(ragged), width)
