@@ -8,7 +8,9 @@ from .frames import Frames, halve_rate
 
 _NEAR_PEAK = 0.7  # of the peak; few samples of undamaged speech lie above
 _LEAST_CLIPPED_SHARE = 0.01  # of the samples, near the peak
-_RIPPLE = 0.93  # of the ceiling: resampling and compression leave a flat top uneven
+_RIPPLE = 0.07  # of the ceiling: resampling and compression leave a flat top uneven
+_BELOW_CEILING = 0.65  # of the ceiling; from here up, undamaged speech grows steadily rarer
+_LEAST_PILE_UP = 0.8  # 94% of clean words stay below it, and 99% clipped by 12 dB pass it
 _DECLIP_HOP = 128  # samples, half of a 32 ms window
 _DECLIP_WINDOW = np.sin(np.linspace(0, np.pi, 2 * _DECLIP_HOP, endpoint=False, dtype=np.float32))
 _DECLIP_THRESHOLDS = np.geomspace(20, 1, 30, dtype=np.float32)  # from strong partials to faint ones
@@ -51,9 +53,19 @@ def find_clipped(wave: np.ndarray) -> np.ndarray:
     """Which samples lie on a ceiling, if so many pile up there that the wave was clipped."""
     sizes = abs(wave)
     near_peak = sizes[sizes > _NEAR_PEAK * sizes.max()]
-    if len(near_peak) < _LEAST_CLIPPED_SHARE * len(wave):
-        return np.zeros(len(wave), bool)
-    return sizes > _RIPPLE * np.median(near_peak)
+    if len(near_peak) >= _LEAST_CLIPPED_SHARE * len(wave):
+        ceiling = np.median(near_peak)
+        if _pile_up(sizes / ceiling) > _LEAST_PILE_UP:
+            return sizes > (1 - _RIPPLE) * ceiling
+    return np.zeros(len(wave), bool)
+
+
+def _pile_up(sizes: np.ndarray) -> float:
+    """How densely the sizes lie around 1, over how densely they lie just below."""
+    edges = np.array([_BELOW_CEILING, 1 - _RIPPLE, 1 + _RIPPLE])
+    counts, _ = np.histogram(sizes, edges)
+    below, around = np.maximum(counts, 1) / np.diff(edges)
+    return float(around / below)
 
 
 def declip(wave: np.ndarray) -> np.ndarray:

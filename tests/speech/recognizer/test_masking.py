@@ -36,6 +36,11 @@ def test_declipping_comes_nearer_the_truth_and_keeps_the_other_samples():
     assert np.median(gains_db) > 4
 
 
+def test_clean_words_with_no_margin_seldom_pass_for_clipped():
+    words = datasets.load_synthetic_digits().waves[::7]
+    assert np.mean([find_clipped(word).any() for word in words]) < 0.15
+
+
 def test_clipping_is_found_after_resampling():
     clipped = damage.clip_peaks(soxr.resample(CLIPS[0], 8000, 44_100), 18)
     assert find_clipped(soxr.resample(clipped, 44_100, 8000)).mean() > 0.05
