@@ -25,6 +25,8 @@ intrinsic: Any = extending.intrinsic
 _INT16 = ir.IntType(16)
 _INT32 = ir.IntType(32)
 _FUSED = ("contract",)  # lets a multiplication and an addition become one instruction
+_ARITHMETIC = {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}  # Python's: LLVM's
+_COMPARISONS = {operator.lt: "<", operator.gt: ">", operator.eq: "=="}
 _PREFETCH_HINTS = [_INT32(0), _INT32(2), _INT32(1)]  # for reading, into the L2 cache, as data
 
 
@@ -81,9 +83,8 @@ def _by_register(
             operands.append(_split(builder, value))
         else:
             scalar = context.cast(builder, value, kind, lanes.dtype)
-            operands.append(
-                [_broadcast(builder, scalar, lanes.width)] * (lanes.count // lanes.width)
-            )
+            register = _broadcast(builder, scalar, lanes.width)
+            operands.append([register] * (lanes.count // lanes.width))
     results = [operation(builder, *registers) for registers in zip(*operands, strict=True)]
     return cgutils.pack_array(builder, results)
 
@@ -103,16 +104,11 @@ def _compare(symbol: str, builder: Any, left: Any, right: Any) -> Any:
 
 
 def _define_operators() -> None:
-    for name, instruction in {
-        "add": "fadd",
-        "sub": "fsub",
-        "mul": "fmul",
-        "truediv": "fdiv",
-    }.items():
+    for name, instruction in _ARITHMETIC.items():
         operation = partial(getattr(ir.IRBuilder, instruction), flags=_FUSED)
         _define_operator(getattr(operator, name), operation, gives_mask=False)
         _define_operator(getattr(operator, f"i{name}"), operation, gives_mask=False)
-    for function, symbol in {operator.lt: "<", operator.gt: ">", operator.eq: "=="}.items():
+    for function, symbol in _COMPARISONS.items():
         _define_operator(function, partial(_compare, symbol), gives_mask=True)
     _define_operator(operator.and_, ir.IRBuilder.and_, gives_mask=True)
 
@@ -138,7 +134,7 @@ def load(_: Any, array: Any, offset: Any, count: Any) -> Any:
         source, start, _ = arguments
         lanes = context.get_value_type(signature.return_type)
         addresses = _addresses(context, builder, array, source, start, lanes)
-        return cgutils.pack_array(builder, [builder.load(where, align=1) for where in addresses])
+        return cgutils.pack_array(builder, [builder.load(each, align=1) for each in addresses])
 
     return Lanes(array.dtype, count.literal_value)(array, types.intp, count), generate
 

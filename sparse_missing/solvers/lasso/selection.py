@@ -104,7 +104,9 @@ def _move_feasible_point(
         old = load(scores.slack_used, start, _STRIP)
         cosine = load(scores.cosines, start, _STRIP)
         strength = where(cosine == cosine, cosine, 0) * load(gains, start, _STRIP)
-        store(old_share * old + new_share * strength, scores.slack_used, start)
+        new = old_share * old + new_share * strength
+        # Coefficients that must be positive set no limit on this side, so one is imposed.
+        store(maximum(new, 1 - _MOST_SLACK), scores.slack_used, start)
 
 
 @helper

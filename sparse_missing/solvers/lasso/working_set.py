@@ -38,7 +38,7 @@ class Workspace(NamedTuple):
         """For working sets of up to `n_atoms`."""
         n_cells = round_up(n_features, BLOCK)
         width = round_up(n_atoms, STRIP)
-        # The padding of a working set is computed with the rest, so it must hold plain numbers.
+        # Padding is computed with the rest and then ignored; zeros keep it from being subnormal.
         return cls(
             indices=np.empty(max(width, count_blocks(n_features, BLOCK)), np.uint32),
             vectors=aligned_empty((3, max(width, n_cells))),

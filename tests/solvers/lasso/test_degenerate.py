@@ -50,3 +50,16 @@ def test_near_copies_at_a_tiny_penalty_fit_no_worse_than_their_originals(noise):
         residual = sparse_encode(X, atoms, sparsity=1e-12, max_iter=30).residual
     best = np.linalg.norm(X - X @ np.linalg.pinv(originals) @ originals, axis=1)
     assert (residual <= best + 1e-4).all()
+
+
+@pytest.mark.parametrize("positive", [False, True])
+@pytest.mark.parametrize("max_iter", [1, 2, 3])
+def test_a_row_that_is_stopped_early_has_a_gap_that_covers_its_excess(positive, max_iter):
+    rng = np.random.default_rng(max_iter)
+    atoms = rng.normal(size=(600, 60)) * rng.lognormal(size=(600, 1))
+    X = with_gaps(rng.normal(size=(100, 60)), rng)
+    early = sparse_encode(X, atoms, alpha=2, positive=positive, max_iter=max_iter, warn=False)
+    best = sparse_encode(X, atoms, alpha=2, positive=positive)
+    reached, least = (codes.residual**2 / 2 + 2 * abs(codes.coef).sum(1) for codes in (early, best))
+    assert (reached > 1.001 * least).any()
+    assert (early.gap >= reached - least - 1e-12).all()
