@@ -16,7 +16,7 @@ from .explanation import WordExplanation, best_examples, missing_spans, observe_
 from .frames import STEP
 from .inputs import Source, as_labels, as_sources, read_frames, read_labelled_clips, read_recording
 from .learning import learn_vocabulary
-from .masking import find_clipped
+from .masking import clipped_share
 from .model import Hypothesis, word_probabilities
 from .refusal import weigh_in_context, word_evidence
 from .spotting import recognise_clip, spot_words
@@ -157,7 +157,7 @@ class WordRecognizer(ClassifierMixin, BaseEstimator):
             start=seen.word.start / RATE,
             end=seen.word.stop / RATE,
             lost=missing_spans(frames),
-            clipped=float(find_clipped(wave).mean()),
+            clipped=clipped_share(wave),
             observation=seen,
             coding=coding,
             restored=restored,

@@ -49,31 +49,29 @@ def masked_frames(wave: np.ndarray) -> Frames:
     return Frames(_fill(power, is_present) if is_present.any() else power, is_present)
 
 
-def find_clipped(wave: np.ndarray) -> np.ndarray:
-    """Which samples lie on a ceiling, if so many pile up there that the wave was clipped."""
+def clipped_share(wave: np.ndarray) -> float:
+    """Of the samples. It is zero unless they lie densely at a ceiling, against just below it."""
+    sizes = abs(wave) / _find_ceiling(wave)
+    edges = np.array([_BELOW_CEILING, 1 - _RIPPLE, 1 + _RIPPLE])
+    below, around = np.histogram(sizes, edges)[0] / np.diff(edges)
+    return float(np.mean(sizes > 1 - _RIPPLE)) if around > _LEAST_PILE_UP * below else 0.0
+
+
+def _find_ceiling(wave: np.ndarray) -> float:
+    """The level at which the wave may have been clipped, or infinity if few samples are near it."""
     sizes = abs(wave)
     near_peak = sizes[sizes > _NEAR_PEAK * sizes.max()]
-    if len(near_peak) >= _LEAST_CLIPPED_SHARE * len(wave):
-        ceiling = np.median(near_peak)
-        if _pile_up(sizes / ceiling) > _LEAST_PILE_UP:
-            return sizes > (1 - _RIPPLE) * ceiling
-    return np.zeros(len(wave), bool)
-
-
-def _pile_up(sizes: np.ndarray) -> float:
-    """How densely the sizes lie around 1, over how densely they lie just below."""
-    edges = np.array([_BELOW_CEILING, 1 - _RIPPLE, 1 + _RIPPLE])
-    counts, _ = np.histogram(sizes, edges)
-    below, around = np.maximum(counts, 1) / np.diff(edges)
-    return float(around / below)
+    is_crowded = len(near_peak) >= _LEAST_CLIPPED_SHARE * len(wave)
+    return float(np.median(near_peak)) if is_crowded else np.inf
 
 
 def declip(wave: np.ndarray) -> np.ndarray:
     """The wave with a sparse spectrogram that keeps every other sample and passes the clipped ones.
 
-    The wave is at full scale. Shrinkage alternates with projection onto those bounds.
+    The wave is at full scale. Shrinkage alternates with projection onto those bounds. Many clean
+    words are treated too, which costs time but no accuracy; a stricter test misses real clipping.
     """
-    is_clipped = find_clipped(wave)
+    is_clipped = abs(wave) > (1 - _RIPPLE) * _find_ceiling(wave)
     if not is_clipped.any():
         return wave
     padding = (_DECLIP_HOP, _DECLIP_HOP + -len(wave) % _DECLIP_HOP)

@@ -5,7 +5,7 @@ import soxr
 
 from sparse_missing import datasets, speech
 from sparse_missing.speech import damage
-from sparse_missing.speech.recognizer.masking import declip, find_clipped, masked_frames
+from sparse_missing.speech.recognizer.masking import clipped_share, declip, masked_frames
 
 WORDS = datasets.load_synthetic_digits().waves[:10]
 CLIPS = [speech.mix(word, datasets.load_noise("pink"), 15).wave for word in WORDS]
@@ -38,9 +38,9 @@ def test_declipping_comes_nearer_the_truth_and_keeps_the_other_samples():
 
 def test_clean_words_with_no_margin_seldom_pass_for_clipped():
     words = datasets.load_synthetic_digits().waves[::7]
-    assert np.mean([find_clipped(word).any() for word in words]) < 0.15
+    assert np.mean([clipped_share(word) > 0 for word in words]) < 0.15
 
 
 def test_clipping_is_found_after_resampling():
     clipped = damage.clip_peaks(soxr.resample(CLIPS[0], 8000, 44_100), 18)
-    assert find_clipped(soxr.resample(clipped, 44_100, 8000)).mean() > 0.05
+    assert clipped_share(soxr.resample(clipped, 44_100, 8000)) > 0.05
