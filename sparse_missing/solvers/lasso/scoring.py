@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...runtime.compiling import helper, kernel
-from ...runtime.lanes import WIDE_REGISTERS, add_pair_products, load, store, to_float, zeros
+from ...runtime.lanes import add_pair_products, load, store, to_float, zeros
 from .problem import BLOCK, RESIDUAL, Row, Rows, get_row
 
-TILE = 64 if WIDE_REGISTERS else 16  # atoms scored at once; their sums fill the registers
+TILE = 4 * BLOCK  # atoms scored at once: two registers, since more would outgrow the L1 cache
 _GROUP = 4  # rows that may share each load from a tile
 _LONE_COST = 1.5  # of a pair scored for one row alone, over its cost to each row of a group
 _ONE = 2**15 - 1  # the integer for 1.0; the product of two unit vectors then fits an int32
