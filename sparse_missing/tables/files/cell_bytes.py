@@ -22,9 +22,17 @@ def content(texts: pa.Array) -> np.ndarray:
     return np.frombuffer(texts.buffers()[2] or b"?", np.uint8)
 
 
-def bytes_at(texts: pa.Array, place: int) -> np.ndarray:
-    """Each cell's byte at `place`. A cell that is too short gives one of a later cell."""
-    return content(texts).take(_edges(texts)[:-1] + np.intp(place), mode="clip")
+def first_bytes(texts: pa.Array) -> np.ndarray:
+    """An empty cell gives a byte of a later one."""
+    return content(texts).take(_edges(texts)[:-1], mode="clip")
+
+
+def find_prefixed(texts: pa.Array, first: str, seconds: str) -> pa.Array:
+    """The cells that begin with the ASCII character `first`, and then one of `seconds`."""
+    edges = _edges(texts)
+    suspects = np.flatnonzero((first_bytes(texts) == ord(first)) & (np.diff(edges) > 1))
+    second_bytes = content(texts).take(edges.take(suspects) + 1)
+    return texts.take(suspects[np.isin(second_bytes, list(seconds.encode()))]).drop_null()
 
 
 def _hashes(texts: pa.Array) -> np.ndarray:

@@ -27,9 +27,7 @@ def read_delimited(text: bytes, options: ReadOptions, notes: list[str]) -> Grid:
     text, dialect, parts = standardise(text, written)
     head = _head_below(text, n_comments)
     width = _usual_width(head, dialect)
-    n_lines = sum(
-        int(np.count_nonzero(np.frombuffer(part, np.uint8) == ord("\n"))) for part in parts
-    )
+    n_lines = sum(map_threads(_count_lines, parts, None, "Counting rows"))
     check_shape(n_lines, width)
     columns, ragged = _parse(parts, dialect, width)
     lengths = np.full(len(columns[0]) + len(ragged), width)
@@ -43,6 +41,10 @@ def read_delimited(text: bytes, options: ReadOptions, notes: list[str]) -> Grid:
         if options.quote is None:
             _question_long_cells(columns, n_breaks, lines, dialect, notes)
     return Grid([TextColumn(column) for column in columns], lengths, lines, n_comments, written.sep)
+
+
+def _count_lines(text: memoryview) -> int:
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
 
 
 def _head_below(text: bytes, n_lines: int) -> list[str]:

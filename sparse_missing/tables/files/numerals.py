@@ -1,6 +1,7 @@
 """Numbers as people write them: with either decimal mark, thousands, units and brackets."""
 
 import re
+import string
 import unicodedata
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 
 from ..doubts import UnclearError
 from ..wording import listed
-from .cell_bytes import as_mask, bytes_at, select
+from .cell_bytes import as_mask, find_prefixed, select
 from .limits import EXACT_WHOLE_LIMIT
 
 _UNIT = "[$€£¥₹₩₽₺₪%‰]"
@@ -92,9 +93,7 @@ def _kept_as_codes(codes: list[str], name: object) -> Numbers:
 
 def _find_codes(texts: pa.Array, sample: list[str]) -> list[str]:
     """Cells that only look like numbers, such as those with leading zeros."""
-    is_suspect = (bytes_at(texts, 0) == ord("0")) & (bytes_at(texts, 1) >= ord("0"))
-    suspects = select(texts, is_suspect)
-    padded = suspects.filter(pc.match_substring_regex(suspects, r"^0[\dxX]"))[:1].to_pylist()
+    padded = find_prefixed(texts, "0", string.digits + "xX")[:1].to_pylist()
     return padded or [text for text in sample if _OTHER_CODE.fullmatch(text)]
 
 

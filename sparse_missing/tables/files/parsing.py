@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from ..date_text import explain_not_dates, is_date, parse_dates
 from ..gap_words import ALWAYS_GAPS
 from . import gap_codes
-from .cell_bytes import as_mask, bytes_at, content
+from .cell_bytes import as_mask, content, first_bytes
 from .grid import TextColumn, trim
 from .limits import EXACT_WHOLE_LIMIT
 from .numerals import is_number, parse_numbers
@@ -36,6 +36,7 @@ _SPREADSHEET_ESCAPE = r"""^(?:'('*[=+\-@](?s:.+))|="([^"]*)")$"""
 @dataclass
 class ParsedColumn:
     values: pd.Series
+    n_gaps: int = 0
     gap_spellings: set[str] = field(default_factory=set)
     remarks: list[str] = field(default_factory=list)
     """About this column alone."""
@@ -57,6 +58,7 @@ def parse_column(column: TextColumn | pd.Series, name: Any, options: ColumnOptio
     if parsed.values.dtype.kind in "iuf":
         numbers = parsed.values.to_numpy(float, na_value=np.nan)
         parsed.remarks += question_numbers(numbers, name, options.not_missing)
+    parsed.n_gaps = int(np.count_nonzero(pd.isna(parsed.values.array)))
     return parsed
 
 
@@ -174,8 +176,8 @@ def _parse_dates(
 
 def _keep_as_text(texts: pa.Array, is_category: bool) -> ParsedColumn:
     changes = []
-    first_bytes = bytes_at(texts, 0)
-    if ((first_bytes == ord("'")) | (first_bytes == ord("="))).any():
+    initials = first_bytes(texts)
+    if ((initials == ord("'")) | (initials == ord("="))).any():
         plain = pc.replace_substring_regex(texts, _SPREADSHEET_ESCAPE, r"\1\2")
         if not plain.equals(texts):
             changes.append("The marks that keep text as text in a spreadsheet were removed")

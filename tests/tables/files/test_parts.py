@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from sparse_missing.tables.files import dialect
-from sparse_missing.tables.files.cell_bytes import as_mask, find_among
+from sparse_missing.tables.files.cell_bytes import as_mask, find_among, find_prefixed
 from sparse_missing.tables.files.reading import read_file
 
 ROWS = [f"{row},{row / 4},word {row % 3}" for row in range(40)]
@@ -38,7 +38,7 @@ def test_the_size_of_the_parts_changes_nothing(monkeypatch, odd, part_bytes):
 @pytest.mark.parametrize("seed", range(10))
 def test_sifting_finds_the_same_cells_as_comparing_them_all(kind, seed):
     rng = np.random.default_rng(seed)
-    pool = ["", None, "NA", "MA", "A", "–", "0", "10", "x" * 256 + "NA", "NA "]
+    pool = ["", None, "NA", "MA", "A", "–", "0", "10", "07", "0.7", "x" * 256 + "NA", "NA "]
     cells = [pool[at] for at in rng.integers(len(pool), size=50)]
     words = ["", "NA", "–"]
     start = int(rng.integers(51))
@@ -46,3 +46,5 @@ def test_sifting_finds_the_same_cells_as_comparing_them_all(kind, seed):
     expected = [at for at, cell in enumerate(cells[start:]) if cell in words]
     assert find_among(texts, pa.array(words, kind)).tolist() == expected
     assert as_mask(texts.is_valid()).tolist() == [cell is not None for cell in cells[start:]]
+    padded = [cell for cell in cells[start:] if cell == "07"]
+    assert find_prefixed(texts, "0", "017").to_pylist() == padded
