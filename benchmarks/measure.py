@@ -13,9 +13,8 @@ from typing import Any, NamedTuple
 Work = Callable[[], Any]
 HEADER = "| Job | ms | Peak MB | Peer | Its ms | Its MB | Times faster |\n" + "|---" * 7 + "|"
 _MOST_RUNS = 7
-_FEWEST_RUNS = 2  # the first also loads kernels
+_FEWEST_RUNS = 2  # the first may also compile kernels
 _ENOUGH_SECONDS = 3.0
-_LONG_RUN_SECONDS = 10.0  # beside this, loading does not count, so one run will do
 
 
 class Race(NamedTuple):
@@ -41,8 +40,7 @@ def seconds(work: Work) -> float:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
-        has_enough = len(times) >= _FEWEST_RUNS and sum(times) > _ENOUGH_SECONDS
-        if has_enough or times[0] > _LONG_RUN_SECONDS:
+        if len(times) >= _FEWEST_RUNS and sum(times) > _ENOUGH_SECONDS:
             break
     return min(times)
 

@@ -14,7 +14,7 @@ CODE = np.uint8
 NO_VALUE = int(np.iinfo(CODE).max)
 # Outputs that are added at once: one cache line of float32.
 _WIDTH = 16
-# Rows that are worked on at once: their sums take 16 KB, and stay in the first-level cache.
+# Rows that are worked on at once: their sums take 15 KB, and stay in the first-level cache.
 _TILE_ROWS = 240
 
 
