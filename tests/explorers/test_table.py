@@ -176,3 +176,11 @@ def test_every_tab_shows_users_text_as_typed():
 def test_choices_that_cannot_work_say_why(choices, message):
     with pytest.raises(ValueError, match=message):
         explore(clinic(), **choices).set()
+
+
+def test_a_column_hidden_in_the_demo_is_not_hidden_in_the_users_table():
+    rows = [f"{'mf'[row % 2]},{row % 7},{'ab'[row % 2]}" for row in range(30)]
+    upload = uploaded("mine.csv", "\n".join(["sex,dose,arm", *rows]).encode())
+    explorer = explore(hidden=["sex"], tab="Data").set(upload=[upload])
+    assert explorer.controls["density"].value == 1
+    assert explorer.result.row["sex"].notna().all()

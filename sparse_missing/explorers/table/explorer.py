@@ -140,7 +140,7 @@ class TableExplorer(Explorer):
         self.load(TableSource(self.source.file, chosen_options(self._data_view.options)))
 
     def _adopt(self, data: Table) -> None:
-        """Choices of columns stay if the new table has those columns too."""
+        """Choices of columns stay if the new table has them too. Its first row shows whole."""
         assert isinstance(self.source, TableSource)
         columns = data.frame.columns
         is_target_kept = self.controls["target"].value in list(columns)
@@ -149,6 +149,7 @@ class TableExplorer(Explorer):
             self.controls["target"].value = likely_target(data.frame)
         controls.offer(self.controls["groups"], columns, none="none")
         controls.offer(self.controls["leave_out"], columns)
+        self.controls["hidden"].value = ()
         self._offer_choices(data.frame)
         self.controls["row"].value = 1
         self._data_view.options["sheet"].box.options = [repr(name) for name in data.sheets]
