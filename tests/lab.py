@@ -4,7 +4,9 @@ import os
 import re
 from pathlib import Path
 
-from playwright.sync_api import expect
+import pytest
+
+expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
 
 PATIENCE_MS = 90_000  # the first run on a machine compiles the solver
 
