@@ -102,7 +102,7 @@ def _settle(doubt: UnclearError, name: Any, proven: set[Any], sep: str | None) -
 
 
 def _summarise(frame: pd.DataFrame, columns: list[ParsedColumn]) -> str:
-    n_gaps = sum(column.n_gaps for column in columns)
+    n_gaps = sum(int(pd.isna(column.values.array).sum()) for column in columns)
     spellings = sorted(set().union(*(column.gap_spellings for column in columns)))
     written = ", ".join(repr(spelling) if spelling else "blank" for spelling in spellings)
     size = f"{len(frame):,} rows, {frame.shape[1]} columns, {n_gaps:,} gaps"

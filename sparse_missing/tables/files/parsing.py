@@ -36,7 +36,6 @@ _SPREADSHEET_ESCAPE = r"""^(?:'('*[=+\-@](?s:.+))|="([^"]*)")$"""
 @dataclass
 class ParsedColumn:
     values: pd.Series
-    n_gaps: int = 0
     gap_spellings: set[str] = field(default_factory=set)
     remarks: list[str] = field(default_factory=list)
     """About this column alone."""
@@ -58,7 +57,6 @@ def parse_column(column: TextColumn | pd.Series, name: Any, options: ColumnOptio
     if parsed.values.dtype.kind in "iuf":
         numbers = parsed.values.to_numpy(float, na_value=np.nan)
         parsed.remarks += question_numbers(numbers, name, options.not_missing)
-    parsed.n_gaps = int(np.count_nonzero(pd.isna(parsed.values.array)))
     return parsed
 
 
